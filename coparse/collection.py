@@ -1,0 +1,25 @@
+"""What goes in: videos, and all that the user says about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from coparse.media.hints import Hint
+from coparse.media.legend import Legend
+from coparse.media.truth import Truth
+from coparse.media.video import Video
+
+
+@dataclass(frozen=True)
+class Collection:
+    """Videos with their tags, hints and truth. The mappings are keyed by video name.
+
+    A video missing from tags is untagged: any label may be in it. An empty set says that it shows no label.
+    complete says that the tags name all that is seen.
+    """
+
+    videos: tuple[Video, ...]
+    legend: Legend
+    tags: Mapping[str, frozenset[int]]
+    complete: bool = False
+    hints: Mapping[str, tuple[Hint, ...]] = field(default_factory=dict)
+    truth: Truth | None = None

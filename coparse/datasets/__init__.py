@@ -1,0 +1,1 @@
+"""Turn a known layout into a Collection."""

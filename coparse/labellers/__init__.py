@@ -1,0 +1,1 @@
+"""Regions and supervision in, a Labelling out. No I/O."""

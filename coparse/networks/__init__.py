@@ -1,0 +1,1 @@
+"""Backbones, classifiers and the text scorer: plain torch modules."""

@@ -1,0 +1,1 @@
+"""A Labelling and a Description to full-size masks."""

@@ -1,0 +1,1 @@
+"""The run folder, scores, the report and exports."""

@@ -1,0 +1,1 @@
+"""Frames in, region ids out. No torch."""

@@ -1,0 +1,1 @@
+"""Train the scene classifiers with Lightning."""
