@@ -1,0 +1,102 @@
+"""Video files, through PyAV: upright frames in order, and an error if the file stops short."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from coparse.errors import VideoError
+from coparse.media.images import Size, check_size
+
+Picture = Callable[[Size | None], np.ndarray]  # converts a frame, so that skipped frames cost only their decoding
+
+DEFAULT_RATE = 25.0
+
+
+def header(path: Path) -> tuple[float, float]:
+    """The length in seconds and the frame rate that the file claims."""
+    with _opened(path) as (container, stream):
+        rate = _rate(stream)
+        if stream.duration and stream.time_base:
+            return float(stream.duration * stream.time_base), rate
+        return (container.duration / av.time_base if container.duration else stream.frames / rate), rate
+
+
+def decode(path: Path) -> Generator[tuple[float, Picture], None, None]:
+    """Yield each frame's time, which ascends from 0, and the function that gives its pixels."""
+    with _opened(path) as (container, stream):
+        stream.thread_type = "AUTO"
+        reformatter, period = VideoReformatter(), 1 / _rate(stream)
+        first, time = None, -period
+        for frame in _whole(path, container, stream):
+            if first is None:
+                first, matrix = frame, _display_matrix(frame)
+            if (frame.width, frame.height) != (first.width, first.height):
+                raise VideoError(
+                    f"{path}: the frames change from {first.width}x{first.height} to {frame.width}x{frame.height} "
+                    f"after {time:.1f} s. Split the video there, or scale it to one size."
+                )
+            stamp = (frame.time or 0) - (first.time or 0)
+            time = stamp if stamp > time else time + period  # stamps can be missing, or start again
+            yield time, partial(_pixels, reformatter, frame, matrix)
+        if first is None:
+            raise VideoError(f"{path}: holds no frames. Replace it with a whole copy.")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    try:
+        if not path.stat().st_size:
+            raise VideoError(f"{path}: the file is empty. Replace it with a whole copy.")
+        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+            streams = [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
+            if not streams:
+                raise VideoError(f"{path}: has no video stream (is it only sound?). Take it out of the videos.")
+            if streams[0].codec_context is None:
+                raise VideoError(f"{path}: FFmpeg has no decoder for its codec. Convert it to H.264.")
+            check_size((streams[0].height, streams[0].width), path)
+            yield container, streams[0]
+    except (av.FFmpegError, OSError) as error:
+        raise VideoError(
+            f"{path}: cannot be read ({error.strerror}). If it is truncated or damaged, replace it with a whole copy."
+        ) from error
+
+
+def _rate(stream: av.VideoStream) -> float:
+    return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+
+
+def _whole(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    """Decode the stream. FFmpeg ends a truncated file quietly, so compare what came with what the header promised."""
+    reached, torn = 0.0, False
+    for packet in container.demux():  # all streams: the header's duration is that of the longest
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if packet.size and stamp is not None:
+            reached, torn = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base)), packet.is_corrupt
+        if packet.stream is stream:
+            yield from stream.decode(packet)
+    promised = (container.duration or 0) / av.time_base
+    if torn or reached < promised - max(0.1, 2 / _rate(stream)):
+        raise VideoError(f"{path}: is truncated after {reached:.1f} s. Replace it with a whole copy.")
+
+
+def _display_matrix(frame: av.VideoFrame) -> np.ndarray:
+    """The 2x2 matrix by which players turn and mirror the picture: (x, y) @ matrix."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    return np.eye(2) if data is None else np.frombuffer(bytes(data), np.int32).reshape(3, 3)[:2, :2]
+
+
+def _pixels(reformatter: VideoReformatter, frame: av.VideoFrame, matrix: np.ndarray, size: Size | None) -> np.ndarray:
+    (a, b), (c, d) = matrix
+    turned = abs(b) > abs(a)
+    height, width = (size[::-1] if turned else size) if size else (frame.height, frame.width)
+    how = "AREA" if height < frame.height or width < frame.width else "BILINEAR"
+    pixels = reformatter.reformat(frame, width, height, "rgb24", interpolation=how).to_ndarray()
+    if turned:
+        pixels, a, d = pixels.swapaxes(0, 1), c, b
+    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])

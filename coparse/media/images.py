@@ -1,0 +1,66 @@
+"""Still pictures, upright and in RGB."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from coparse.errors import CoparseError, VideoError
+
+Size = tuple[int, int]  # height, width
+
+MAX_PIXELS = 8192 * 8192
+
+
+def check_size(size: Size, source: object) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise VideoError(f"{source}: {size[1]}x{size[0]} is over the limit of 67 megapixels a frame. Scale it down.")
+
+
+@contextmanager
+def open_image(file: Path | IO[bytes], source: object, error: type[CoparseError]) -> Iterator[Image.Image]:
+    """Open an image. Any failure to read it within the block is raised as an error that names the source."""
+    try:
+        with Image.open(file) as image:
+            check_size((image.height, image.width), source)
+            yield image
+    except (OSError, SyntaxError, Image.DecompressionBombError) as cause:
+        reason = "not an image" if isinstance(cause, Image.UnidentifiedImageError) else getattr(cause, "strerror", None)
+        raise error(f"{source}: cannot be read ({reason or cause}). Replace it with a whole copy.") from cause
+
+
+def image_size(path: Path) -> Size:
+    """The upright size."""
+    with open_image(path, path, VideoError) as image:
+        return _upright_size(image)
+
+
+def read_image(path: Path, size: Size | None = None) -> tuple[np.ndarray, Size]:
+    """Return (height, width, 3) uint8 RGB as a viewer shows it, at size if that is given, and its own upright size."""
+    with open_image(path, path, VideoError) as image:
+        own_size = _upright_size(image)
+        if size:
+            image.draft("RGB", (2 * max(size),) * 2)  # a JPEG decodes far faster at 1/2, 1/4 or 1/8 of its size
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        pixels = np.array(image.convert("RGBA" if image.has_transparency_data else "RGB"))[..., :3]
+        return resize(pixels, size), own_size
+
+
+def resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
+    """Resize by area when shrinking, and bilinearly when growing. The result is contiguous."""
+    if size is None or tuple(size) == pixels.shape[:2]:
+        return np.ascontiguousarray(pixels)
+    import cv2
+
+    shrinks = size[0] < pixels.shape[0] or size[1] < pixels.shape[1]
+    return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def _upright_size(image: Image.Image) -> Size:
+    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
+    return (image.width, image.height) if turned else (image.height, image.width)  # Pillow turns a TIFF's size itself

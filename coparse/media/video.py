@@ -1,0 +1,170 @@
+"""One video, whatever holds it: a file, a folder of frames, a still or an array."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coparse.errors import CoparseError, VideoError
+from coparse.media.files import digest_files, images_in, is_image
+from coparse.media.images import Size, check_size, image_size, read_image, resize
+from coparse.media.sampling import Sampling
+
+__all__ = ["Frame", "Sampling", "Video"]
+
+FOLDER_RATE = 25.0  # frames a second, for folders and arrays, which keep no times
+
+
+@dataclass(frozen=True)
+class Frame:
+    """index is the position in the source from 0, name is the mask's stem, and time is in seconds.
+
+    pixels is (height, width, 3) uint8 RGB, upright.
+    """
+
+    index: int
+    name: str
+    time: float
+    pixels: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Video:
+    """A named source of frames. Nothing is read until it is asked for, and a fault then is a VideoError.
+
+    source is a video file, a folder of frames, an image, or (frames, height, width, 3) or (height, width, 3) uint8 RGB.
+    """
+
+    name: str
+    source: Path | np.ndarray = field(repr=False)
+    sampling: Sampling = field(default_factory=Sampling)
+
+    def __post_init__(self) -> None:
+        source = self.source
+        if not isinstance(source, np.ndarray):
+            object.__setattr__(self, "source", Path(source).expanduser().absolute())
+        elif source.dtype != np.uint8 or source.ndim not in (3, 4) or source.shape[-1] != 3 or not source.size:
+            raise CoparseError(
+                f'Video "{self.name}" is a {source.dtype} array of shape {source.shape}. '
+                "Give uint8 RGB of shape (frames, height, width, 3) or (height, width, 3)."
+            )
+        else:
+            check_size(source.shape[-3:-1], self.name)
+
+    @property
+    def still(self) -> bool:
+        """A still is one image. Sampling never drops it."""
+        return self.source.ndim == 3 if isinstance(self.source, np.ndarray) else is_image(self.source)
+
+    @cached_property
+    def images(self) -> tuple[Path, ...]:
+        """The image of each frame before sampling. A video file or an array has none."""
+        if isinstance(self.source, np.ndarray) or not (self.still or self.source.is_dir()):
+            return ()
+        paths = [self.source] if self.still else images_in(self.source)
+        if not paths:
+            raise VideoError(f"{self.source}: holds no images. Take it out of the videos.")
+        for one, other in pairwise(paths):
+            if one.stem.casefold() == other.stem.casefold():
+                raise VideoError(f"{one} and {other.name} would share one mask. Remove or rename one.")
+        return tuple(paths)
+
+    def frames(self, size: Size | None = None) -> Iterator[Frame]:
+        """Stream the sampled frames, resized to (height, width) if that is given."""
+        index = None
+        for index, time, picture in self._sampled():
+            yield Frame(index, self.frame_name(index), time, picture(size))
+        if index is None:
+            raise VideoError(f"{self._origin}: has no frame that start=, end= and stride= keep. Widen the range.")
+
+    def indices(self) -> Iterator[int]:
+        """The indices of the sampled frames. A video file is decoded to find them."""
+        return (index for index, _, _ in self._sampled())
+
+    def frame_name(self, index: int) -> str:
+        return self.images[index].stem if self.images else f"{index:06d}"
+
+    @cached_property
+    def size(self) -> Size:
+        """The upright (height, width)."""
+        if self.images:
+            return image_size(self.images[0])
+        height, width, _ = next(self._pictures())[1](None).shape
+        return height, width
+
+    @cached_property
+    def estimated_frames(self) -> int:
+        """How many frames the header promises after sampling. Headers lie: use it for bars and estimates only."""
+        if self.still:
+            return 1
+        if isinstance(self.source, np.ndarray):
+            return self.sampling.estimate(len(self.source) / FOLDER_RATE, FOLDER_RATE)
+        from coparse.media.decode import header
+
+        try:
+            length = (len(self.images) / FOLDER_RATE, FOLDER_RATE) if self.images else header(self.source)
+        except VideoError:  # it is raised again when the frames are read
+            return 1
+        return self.sampling.estimate(*length)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hex digest of the content, the frames' names and the sampling, but not of the video's name or place."""
+        if isinstance(self.source, np.ndarray):
+            content = f"{self.source.shape}{hashlib.sha256(np.ascontiguousarray(self.source).data).hexdigest()}"
+        else:
+            try:
+                content = f"{[path.stem for path in self.images]}{digest_files(self.images or [self.source])}"
+            except OSError as error:
+                raise VideoError(f"{error.filename}: cannot be read ({error.strerror}). Check the file.") from error
+        sampling = [float(value or 0) for value in asdict(Sampling() if self.still else self.sampling).values()]
+        return hashlib.sha256(f"{content}{sampling}".encode()).hexdigest()[:32]
+
+    def record(self) -> dict[str, Any]:
+        """What from_record needs to find these frames again, as JSON values."""
+        source = None if isinstance(self.source, np.ndarray) else str(self.source)
+        return {"name": self.name, "source": source, "sampling": asdict(self.sampling), "fingerprint": self.fingerprint}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Video":
+        name, source = record["name"], record["source"]
+        if source is None:
+            raise VideoError(f'Video "{name}" was an array, so its frames were not kept. Run on files instead.')
+        if not Path(source).exists():
+            raise VideoError(f"{source}: is no longer there, and its frames are needed. Put it back, or run again.")
+        video = cls(name, Path(source), Sampling(**record["sampling"]))
+        if video.fingerprint != record["fingerprint"]:
+            raise VideoError(f"{source}: has changed since the run, so the masks may not fit it. Run again.")
+        return video
+
+    @property
+    def _origin(self) -> object:
+        return self.name if isinstance(self.source, np.ndarray) else self.source
+
+    def _sampled(self) -> Iterator[tuple[int, float, Callable[[Size | None], np.ndarray]]]:
+        return (Sampling() if self.still else self.sampling).select(self._pictures())
+
+    def _pictures(self) -> Iterator[tuple[float, Callable[[Size | None], np.ndarray]]]:
+        """Each frame's time, and the function that gives its pixels at a size."""
+        if isinstance(self.source, np.ndarray):
+            stack = self.source[None] if self.still else self.source
+            return ((index / FOLDER_RATE, partial(resize, pixels)) for index, pixels in enumerate(stack))
+        if self.images:
+            return ((index / FOLDER_RATE, partial(self._read, path)) for index, path in enumerate(self.images))
+        from coparse.media.decode import decode
+
+        return decode(self.source)
+
+    def _read(self, path: Path, size: Size | None) -> np.ndarray:
+        pixels, own_size = read_image(path, size)
+        if own_size != self.size:
+            raise VideoError(
+                f"{path}: is {own_size[1]}x{own_size[0]}, but {self.images[0].name} is {self.size[1]}x{self.size[0]}. "
+                "A video's frames have one size. If these are unrelated pictures, give stills=true."
+            )
+        return pixels
