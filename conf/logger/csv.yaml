@@ -1,0 +1,1 @@
+name: csv  # files in the run folder; nothing leaves the machine
