@@ -1,0 +1,148 @@
+"""Replace the run in a folder with a new one, touching nothing else that is there.
+
+A new run grows in a hidden draft folder. run.json is the first file of the old run to go and the last of the new one
+to arrive, so a folder with a run.json is always whole. At every moment the ledger lists all of coparse's files in
+the folder, so the next run can clear up after one that was killed.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from coparse.errors import CoparseError
+from coparse.results.ledger import is_changed, read_ledger, write_ledger
+
+FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
+FOLDERS = ("masks", "scores", "model", "report")
+
+
+class RunFolder:
+    """A folder that holds at most one run. Copies sent to other processes share its draft, but not its lock."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self.ledger = self.path / ".coparse" / "files.jsonl"
+        self.work = self.path / ".coparse" / "work"
+        self.draft = self.work / "run"
+        self._lock: BaseFileLock | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return RunFolder, (self.path,)
+
+    def check(self) -> None:
+        """Refuse a folder that a live run holds, or where a run would displace the user's files."""
+        if self.ledger.parent.is_dir():
+            self._acquire().release()
+        self._check_contents()
+
+    def begin(self) -> None:
+        """Check the folder, take it for this process, and start an empty draft."""
+        self.check()
+        try:
+            self.ledger.parent.mkdir(parents=True, exist_ok=True)
+            self._lock = self._acquire()
+            if self.work.exists():
+                shutil.rmtree(self.work)
+            self.draft.mkdir(parents=True)
+        except OSError as error:
+            self.close()
+            raise CoparseError(f"Cannot write in {self.path}: {error.strerror}. Choose another out=.") from error
+
+    def commit(self) -> None:
+        """Put the draft in the place of the earlier run."""
+        ledger = self.work / self.ledger.name
+        write_ledger(ledger, self.draft)
+        self._check_edits()
+        for clash in self._clashes(ledger):
+            raise self._in_the_way(clash)
+        self._remove_earlier_run()
+        ledger.replace(self.ledger)
+        record = (self.draft / "run.json").replace(self.work / "run.json")
+        _merge(self.draft, self.path)
+        record.replace(self.path / "run.json")
+        self.close()
+
+    def close(self) -> None:
+        """Drop the draft, and let other runs have the folder."""
+        if self._lock is not None:
+            shutil.rmtree(self.work, ignore_errors=True)
+            self._lock.release()
+            self._lock = None
+
+    def _acquire(self) -> BaseFileLock:
+        lock = FileLock(self.ledger.with_name("lock"), thread_local=False)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise CoparseError(f"Another run is writing in {self.path}. Wait for it, or choose another out=.") from None
+        return lock
+
+    def _check_contents(self) -> None:
+        """Find what can be known to be in the way before the new run's file names are."""
+        if self.path.exists() and not self.path.is_dir():
+            raise CoparseError(f"{self.path} is a file, but a run needs a folder. Choose another out=.")
+        self._check_edits()
+        ours = next((stamps for _, stamps in read_ledger(self.ledger, self.path)), {})
+        suspects = [self.path / name for name in FILES if name not in ours]
+        suspects += [self.path / name for name in FOLDERS if not _is_folder(self.path / name)]
+        if not ours:
+            suspects += [*islice(self.path.glob("masks/*/*.png"), 1), *self.path.glob("model/*.safetensors")]
+        for suspect in filter(os.path.lexists, suspects):
+            raise self._in_the_way(suspect)
+
+    def _check_edits(self) -> None:
+        for folder, stamps in read_ledger(self.ledger, self.path):
+            if os.path.lexists(folder) and not _is_folder(folder):
+                raise self._in_the_way(folder)
+            for name, stamp in stamps.items():
+                with suppress(FileNotFoundError):
+                    if is_changed(folder / name, stamp):
+                        raise CoparseError(
+                            f"{folder / name} was changed after coparse wrote it, and a new run would lose the change. "
+                            "Move or delete it, or choose another out=."
+                        )
+
+    def _clashes(self, new_ledger: Path) -> Iterator[Path]:
+        """Yield the user's files that lie where the new run has one."""
+        theirs = {
+            folder: {path.name for path in folder.iterdir()} - stamps.keys()
+            for folder, stamps in read_ledger(self.ledger, self.path)
+            if folder.is_dir()
+        }
+        for folder, stamps in read_ledger(new_ledger, self.path):
+            if _is_folder(folder):
+                names = stamps.keys() & theirs[folder] if folder in theirs else stamps
+                yield from filter(os.path.lexists, (folder / name for name in names))
+            elif os.path.lexists(folder):
+                yield folder
+
+    def _remove_earlier_run(self) -> None:
+        (self.path / "run.json").unlink(missing_ok=True)
+        folders = []
+        for folder, stamps in read_ledger(self.ledger, self.path):
+            folders.append(folder)
+            for name in stamps:
+                (folder / name).unlink(missing_ok=True)
+        for folder in reversed(folders):
+            with suppress(OSError):  # one that still holds the user's files stays
+                folder.rmdir()
+
+    def _in_the_way(self, path: Path) -> CoparseError:
+        return CoparseError(f"{path} is in the way, and coparse did not write it. Move it, or choose another out=.")
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _merge(source: Path, target: Path) -> None:
+    for path in list(source.iterdir()):
+        if (target / path.name).is_dir():
+            _merge(path, target / path.name)
+        else:
+            path.replace(target / path.name)

@@ -1,0 +1,56 @@
+"""Score a run against the truth, from its folder alone."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import cv2
+
+from coparse.errors import CoparseError, did_you_mean
+from coparse.media.truth import Truth
+from coparse.results.run import Run
+from coparse.results.tally import Tally
+
+
+def score(run: Run, truth: Truth) -> dict[str, Any]:
+    """Return Tally.result() for all the frames that have truth.
+
+    unscoredVideos lists the videos that have truth but no masks. Truth that marks one object adds objectIoU.
+    """
+    total, objects = Tally(truth.names, run.legend), {}
+    for video, tally in _tallies(run, truth):
+        total.merge(tally)
+        if video in truth.objects and (found := tally.result()["classes"].get(truth.names[truth.objects[video]])):
+            objects[video] = found["IoU"]
+    if not total.frames:
+        hint = did_you_mean(truth.videos[0], run.videos) if truth.videos else ""
+        raise CoparseError(f"No frame of {run.path} has truth. Name the truth's folders and files as in masks/.{hint}")
+    metrics = total.result() | {"unscoredVideos": [video for video in truth.videos if video not in run.records]}
+    if objects:
+        metrics |= {"objectIoU": sum(objects.values()) / len(objects), "objectIoUByVideo": objects}
+    return metrics
+
+
+def object_iou(run: Run, truth: Truth) -> float | None:
+    """The IoU of the object that 0/255 truth marks: pooled over each clip's frames, then averaged over the clips."""
+    return score(run, truth).get("objectIoU")
+
+
+def _tallies(run: Run, truth: Truth) -> Iterator[tuple[str, Tally]]:
+    videos = (video for video in truth.videos if video in run.records)
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        while batch := list(islice(videos, 64)):  # map would keep every video's tally at once
+            yield from zip(batch, pool.map(partial(_tally, run, truth), batch), strict=True)
+
+
+def _tally(run: Run, truth: Truth, video: str) -> Tally:
+    tally, labels = Tally(truth.names, run.legend), run.records[video].labels
+    for frame in run.frames(video):
+        true = truth.mask(video, frame.name, frame.index)
+        if true is None:
+            tally.cut()
+        else:
+            tally.add(run.read_mask(video, frame), true, run.read_scores(video, frame), labels)
+    return tally

@@ -1,0 +1,73 @@
+"""What a run notes about each frame and each video."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Cover:
+    """How much each of a video's labels covers. Both lists follow VideoRecord.labels, so unlabelled comes first.
+
+    mass is a label's probability, out of 255, added up over the pixels that took it.
+    """
+
+    pixels: list[int]
+    mass: list[int]
+
+    @property
+    def shares(self) -> list[float]:
+        total = sum(self.pixels)
+        return [pixels / total for pixels in self.pixels]
+
+    @property
+    def confidences(self) -> list[float | None]:
+        """Each label's mean probability over the pixels that took it, or None where none did."""
+        return [mass / pixels / 255 if pixels else None for mass, pixels in zip(self.mass, self.pixels, strict=True)]
+
+    @property
+    def confidence(self) -> float:
+        """The mean over the labelled pixels, so that a wide, sure background does not hide a doubtful object."""
+        start = 1 if any(self.pixels[1:]) else 0
+        return sum(self.mass[start:]) / sum(self.pixels[start:]) / 255
+
+
+@dataclass(frozen=True)
+class FrameRecord(Cover):
+    """One frame. Its packed scores are the bytes from start to stop of its video's scores file."""
+
+    name: str
+    index: int
+    time: float
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class VideoRecord(Cover):
+    """One video, over all its frames.
+
+    tags is None for an untagged video. peaks holds each label's largest share of any frame. source is what
+    Video.from_record takes. overlay names its film in report/, and doubts the pictures there of its least confident
+    frames, by frame name.
+    """
+
+    name: str
+    source: dict[str, Any]
+    tags: list[int] | None
+    labels: list[int]
+    frames: int
+    peaks: list[float]
+    overlay: str | None
+    doubts: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A picture of one of a tag's representatives, as (height, width, 3) uint8 RGB."""
+
+    label: int
+    video: str
+    frame: str
+    picture: np.ndarray

@@ -1,0 +1,167 @@
+"""A finished run, read lazily from its folder."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coparse.errors import CoparseError, did_you_mean
+from coparse.media.legend import Legend
+from coparse.media.masks import read_mask
+from coparse.results.flags import Flag, flag_tags
+from coparse.results.folder import RunFolder
+from coparse.results.ledger import read_ledger
+from coparse.results.records import FrameRecord, VideoRecord
+from coparse.results.scores import unpack
+
+FORMAT = 1
+
+
+class Arrays(Sequence[np.ndarray]):
+    """One array for each frame of a video, read when asked for: by position, by slice or by frame name."""
+
+    def __init__(self, frames: Callable[[], Iterator[FrameRecord]], read: Callable[[FrameRecord], np.ndarray]) -> None:
+        self._list, self._read = frames, read
+
+    @cached_property
+    def frames(self) -> list[FrameRecord]:
+        return list(self._list())
+
+    @cached_property
+    def _named(self) -> dict[str, FrameRecord]:
+        return {frame.name: frame for frame in self.frames}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._named)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return map(self._read, self._list())
+
+    def __getitem__(self, key: int | str | slice) -> Any:
+        if isinstance(key, slice):
+            return Arrays(self.frames[key].__iter__, self._read)
+        return self._read(self._named[key] if isinstance(key, str) else self.frames[key])
+
+
+class Run:
+    """The masks that a run made, and all that it knows about them. Get one from Run.open."""
+
+    def __init__(self, path: Path, record: Mapping[str, Any], legend: Legend, owner: object = None) -> None:
+        self.path, self.legend = path, legend
+        self.owner = owner  # kept alive for as long as the run is: a temporary folder, say
+        self.settings: dict[str, Any] = record["settings"]
+        self.weights: dict[str, str] = record["weights"]
+        self.failed: dict[str, str] = record["failed"]
+        self.metrics: dict[str, Any] | None = None
+        self.records = {video["name"]: VideoRecord(**video) for video in record["videos"]}
+
+    @classmethod
+    def open(cls, path: Path | str, owner: object = None) -> "Run":
+        path = Path(path).expanduser().resolve()
+        if not (path / "run.json").is_file():
+            if RunFolder(path).ledger.parent.is_dir():
+                raise CoparseError(f"The run in {path} has not finished. Wait for it, or give its command again.")
+            hint = did_you_mean(path.name, (other.parent.name for other in path.parent.glob("*/run.json")))
+            raise CoparseError(f"{path} is not a run: it has no run.json. Give the folder that out= named.{hint}")
+        try:
+            record = json.loads((path / "run.json").read_bytes())
+            if record["format"] > FORMAT:
+                raise CoparseError(f"{path} has format {record['format']}, newer than {FORMAT}. Upgrade coparse.")
+            run = cls(path, record, Legend.from_record(json.loads((path / "labels.json").read_bytes())), owner)
+            if (path / "metrics.json").exists():
+                run.metrics = json.loads((path / "metrics.json").read_bytes())
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise CoparseError(f"{path}: one of its JSON files is damaged ({error}). Run again.") from error
+        return run
+
+    def __repr__(self) -> str:
+        return f"<Run of {len(self.records)} videos and {len(self.legend.ids)} labels in {self.path}>"
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The label of each mask value, "unlabelled" first."""
+        return list(self.legend.names)
+
+    @property
+    def videos(self) -> list[str]:
+        """The videos that have masks. The others are in failed, with the cause."""
+        return list(self.records)
+
+    @cached_property
+    def masks(self) -> dict[str, Arrays]:
+        """Each video's (height, width) uint8 masks."""
+        return {video: Arrays(partial(self.frames, video), partial(self.read_mask, video)) for video in self.records}
+
+    @cached_property
+    def scores(self) -> dict[str, Arrays]:
+        """Each video's (h, w, n) probabilities out of 255, at a reduced size, for the n ids in its record's labels."""
+        return {video: Arrays(partial(self.frames, video), partial(self.read_scores, video)) for video in self.records}
+
+    @cached_property
+    def confidence(self) -> dict[str, dict[str, float]]:
+        """By video and label, the label's mean probability over the pixels that took it."""
+        return {
+            name: {self.labels[at]: mean for at, mean in zip(v.labels, v.confidences, strict=True) if mean is not None}
+            for name, v in self.records.items()
+        }
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        """The tags that got few or no pixels, or a low confidence, in a video that has them."""
+        return [flag for video in self.records.values() for flag in flag_tags(video, self.labels)]
+
+    def frames(self, video: str) -> Iterator[FrameRecord]:
+        """Stream a video's frames, each with its name, time, cover and confidence."""
+        path, count = self.path / "scores" / f"{video}.jsonl", 0
+        with suppress(FileNotFoundError, ValueError), path.open() as lines:
+            for line in lines:
+                yield FrameRecord(**json.loads(line))
+                count += 1
+        if count != self.records[video].frames:
+            raise CoparseError(f"{path} is missing or damaged. Run again.")
+
+    def read_mask(self, video: str, frame: FrameRecord) -> np.ndarray:
+        path = self.path / "masks" / video / f"{frame.name}.png"
+        mask = read_mask(path)
+        if mask.max() >= len(self.labels):
+            raise CoparseError(f"{path} holds the value {mask.max()}, which labels.json lacks. Mend it, or run again.")
+        return mask
+
+    def read_scores(self, video: str, frame: FrameRecord) -> np.ndarray:
+        path, planes = self.path / "scores" / f"{video}.bin", None
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            file.seek(frame.start)
+            planes = unpack(file.read(frame.stop - frame.start), len(frame.pixels))
+        if planes is None:
+            raise CoparseError(f"{path} is missing or damaged. Run again.")
+        return planes.transpose(1, 2, 0)
+
+    def save(self, folder: Path | str) -> "Run":
+        """Copy the run into a folder, under the same rules as out=, and return the copy."""
+        source, target = RunFolder(self.path), RunFolder(Path(folder))
+        if target.path == source.path:
+            return self
+        if not source.ledger.exists():
+            raise CoparseError(f"{source.ledger} is missing, so the run's own files are not known. Copy it by hand.")
+        target.begin()
+        try:
+            for origin, names in read_ledger(source.ledger, source.path):
+                copy = target.draft / origin.relative_to(source.path)
+                copy.mkdir(exist_ok=True)
+                for name in names:
+                    if (origin / name).exists():
+                        shutil.copyfile(origin / name, copy / name)
+            Run.open(target.draft)
+            target.commit()
+        finally:
+            target.close()
+        return Run.open(target.path)

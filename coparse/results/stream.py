@@ -1,0 +1,96 @@
+"""Write one video's masks, scores and overlay as its frames arrive."""
+
+import hashlib
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from coparse.errors import VideoError
+from coparse.media.legend import Legend
+from coparse.media.masks import write_mask
+from coparse.media.video import Video
+from coparse.paint.painted import Painted
+from coparse.results.overlay import Overlay
+from coparse.results.records import FrameRecord, VideoRecord
+from coparse.results.scores import measure, pack, to_planes
+
+T = TypeVar("T")
+MAX_THREADS = 4  # each holds a frame, and more would only wait for the painter
+
+
+class VideoFiles:
+    """The files of one video in the run folder root."""
+
+    def __init__(self, root: Path, video: Video, legend: Legend) -> None:
+        self.root, self.video, self.legend = root, video, legend
+        self.stem = hashlib.sha256(video.name.encode(errors="surrogateescape")).hexdigest()[:16]
+        self.masks = root / "masks" / video.name
+        self.scores, self.table = (root / "scores" / f"{video.name}.{suffix}" for suffix in ("bin", "jsonl"))
+        if Path(video.name).is_absolute() or ".." in Path(video.name).parts:
+            raise VideoError(f'A video named "{video.name}" would be written outside masks/. Give it a plain name.')
+
+    def write(self, tags: frozenset[int] | None, painted: Iterable[Painted], overlay: bool) -> VideoRecord:
+        self.masks.mkdir(parents=True, exist_ok=True)
+        self.scores.parent.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            scores, table = stack.enter_context(self.scores.open("wb")), stack.enter_context(self.table.open("w"))
+            pictures = Overlay(self.video, self.legend, self.root / "report", self.stem, stack) if overlay else None
+
+            def encode(position: int, one: Painted) -> tuple:
+                write_mask(self.masks / f"{one.frame.name}.png", one.mask, self.legend)
+                planes = to_planes(one.scores)
+                pair = pictures.draw(one) if pictures and pictures.shows(position) else None
+                return one, measure(one.mask, planes, one.labels), pack(planes), pair
+
+            threads = 1 if self.video.still else min(cv2.getNumThreads(), MAX_THREADS)
+            frames, totals, peaks = 0, np.zeros((2, 1), np.int64), np.zeros(1)
+            for one, (pixels, mass), packed, pair in stack.enter_context(closing(_in_order(encode, painted, threads))):
+                where, start = one.frame, scores.tell()
+                frame = FrameRecord(pixels, mass, where.name, where.index, where.time, start, start + len(packed))
+                scores.write(packed)
+                print(json.dumps(vars(frame)), file=table)
+                if pictures:
+                    pictures.add(frames, frame, one, pair)
+                frames, totals, peaks = frames + 1, np.add(totals, (pixels, mass)), np.maximum(peaks, frame.shares)
+            if not frames:
+                raise VideoError(f'Video "{self.video.name}" has no frames. Take it out of the videos.')
+            film, doubts = pictures.finish() if pictures else (None, {})
+        return VideoRecord(
+            pixels=totals[0].tolist(),
+            mass=totals[1].tolist(),
+            name=self.video.name,
+            source=self.video.record(),
+            tags=None if tags is None else sorted(map(int, tags)),
+            labels=list(map(int, one.labels)),
+            frames=frames,
+            peaks=peaks.tolist(),
+            overlay=film,
+            doubts=doubts,
+        )
+
+    def remove(self) -> None:
+        """Remove what write left. The masks of a video named a/b, which lie in a's folder, stay."""
+        for path in (*self.masks.glob("*.png"), self.scores, self.table, *self.root.glob(f"report/{self.stem}*")):
+            if path.is_file():
+                path.unlink()
+
+
+def _in_order(work: Callable[[int, Painted], T], frames: Iterable[Painted], threads: int) -> Iterator[T]:
+    """Map over the frames with their positions, reading no further ahead than the threads need."""
+    if threads <= 1:
+        yield from (work(*item) for item in enumerate(frames))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[T]] = deque()
+        for item in enumerate(frames):
+            pending.append(pool.submit(work, *item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
