@@ -27,13 +27,26 @@ def header(path: Path) -> tuple[float, float]:
         return (container.duration / av.time_base if container.duration else stream.frames / rate), rate
 
 
+def timeline(path: Path) -> list[float]:
+    """The time of each frame, from the packets alone."""
+    with _opened(path) as (container, stream):
+        packets = _packets(path, container, stream)
+        stamps = [packet.pts for packet in packets if packet.size and not packet.is_discard]
+        if not stamps:
+            raise VideoError(f"{path}: holds no frames. Replace it with a whole copy.")
+        ticks = sorted({stamp for stamp in stamps if stamp is not None})
+        if len(ticks) < len(stamps) or not stream.time_base:
+            return [index / _rate(stream) for index in range(len(stamps))]
+        return [float((tick - ticks[0]) * stream.time_base) for tick in ticks]
+
+
 def decode(path: Path) -> Generator[tuple[float, Picture], None, None]:
     """Yield each frame's time, which ascends from 0, and the function that gives its pixels."""
     with _opened(path) as (container, stream):
         stream.thread_type = "AUTO"
         reformatter, period = VideoReformatter(), 1 / _rate(stream)
         first, time = None, -period
-        for frame in _whole(path, container, stream):
+        for frame in (frame for packet in _packets(path, container, stream) for frame in stream.decode(packet)):
             if first is None:
                 first, matrix = frame, _display_matrix(frame)
             if (frame.width, frame.height) != (first.width, first.height):
@@ -41,7 +54,7 @@ def decode(path: Path) -> Generator[tuple[float, Picture], None, None]:
                     f"{path}: the frames change from {first.width}x{first.height} to {frame.width}x{frame.height} "
                     f"after {time:.1f} s. Split the video there, or scale it to one size."
                 )
-            stamp = (frame.time or 0) - (first.time or 0)
+            stamp = (frame.time or 0.0) - (first.time or 0.0)
             time = stamp if stamp > time else time + period  # stamps can be missing, or start again
             yield time, partial(_pixels, reformatter, frame, matrix)
         if first is None:
@@ -71,15 +84,15 @@ def _rate(stream: av.VideoStream) -> float:
     return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
 
 
-def _whole(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    """Decode the stream. FFmpeg ends a truncated file quietly, so compare what came with what the header promised."""
+def _packets(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
+    """The stream's packets. FFmpeg ends a truncated file quietly, so compare what came with what the header promised."""
     reached, torn = 0.0, False
     for packet in container.demux():  # all streams: the header's duration is that of the longest
         stamp = packet.dts if packet.pts is None else packet.pts
         if packet.size and stamp is not None:
             reached, torn = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base)), packet.is_corrupt
         if packet.stream is stream:
-            yield from stream.decode(packet)
+            yield packet
     promised = (container.duration or 0) / av.time_base
     if torn or reached < promised - max(0.1, 2 / _rate(stream)):
         raise VideoError(f"{path}: is truncated after {reached:.1f} s. Replace it with a whole copy.")

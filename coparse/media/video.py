@@ -57,6 +57,10 @@ class Video:
             check_size(source.shape[-3:-1], self.name)
 
     @property
+    def path(self) -> Path | None:
+        return None if isinstance(self.source, np.ndarray) else self.source
+
+    @property
     def still(self) -> bool:
         """A still is one image. Sampling never drops it."""
         return self.source.ndim == 3 if isinstance(self.source, np.ndarray) else is_image(self.source)
@@ -77,14 +81,23 @@ class Video:
     def frames(self, size: Size | None = None) -> Iterator[Frame]:
         """Stream the sampled frames, resized to (height, width) if that is given."""
         index = None
-        for index, time, picture in self._sampled():
+        for index, time, picture in self._sampling.select(self._pictures()):
             yield Frame(index, self.frame_name(index), time, picture(size))
         if index is None:
-            raise VideoError(f"{self._origin}: has no frame that start=, end= and stride= keep. Widen the range.")
+            raise VideoError(f"{self.path or self.name}: has no frame from start= to end=. Widen the range.")
 
-    def indices(self) -> Iterator[int]:
-        """The indices of the sampled frames. A video file is decoded to find them."""
-        return (index for index, _, _ in self._sampled())
+    @cached_property
+    def times(self) -> tuple[float, ...]:
+        """The time of each frame before sampling. A video file is read through for them, but not decoded."""
+        if isinstance(self.source, np.ndarray) or self.images:
+            return tuple(time for time, _ in self._pictures())
+        from coparse.media.decode import timeline
+
+        return tuple(timeline(self.source))
+
+    def indices(self) -> list[int]:
+        """The indices of the frames that the sampling keeps, going by times."""
+        return [index for index, _, _ in self._sampling.select((time, None) for time in self.times)]
 
     def frame_name(self, index: int) -> str:
         return self.images[index].stem if self.images else f"{index:06d}"
@@ -122,12 +135,12 @@ class Video:
                 content = f"{[path.stem for path in self.images]}{digest_files(self.images or [self.source])}"
             except OSError as error:
                 raise VideoError(f"{error.filename}: cannot be read ({error.strerror}). Check the file.") from error
-        sampling = [float(value or 0) for value in asdict(Sampling() if self.still else self.sampling).values()]
+        sampling = [float(value or 0) for value in asdict(self._sampling).values()]
         return hashlib.sha256(f"{content}{sampling}".encode()).hexdigest()[:32]
 
     def record(self) -> dict[str, Any]:
         """What from_record needs to find these frames again, as JSON values."""
-        source = None if isinstance(self.source, np.ndarray) else str(self.source)
+        source = self.path and str(self.path)
         return {"name": self.name, "source": source, "sampling": asdict(self.sampling), "fingerprint": self.fingerprint}
 
     @classmethod
@@ -143,11 +156,8 @@ class Video:
         return video
 
     @property
-    def _origin(self) -> object:
-        return self.name if isinstance(self.source, np.ndarray) else self.source
-
-    def _sampled(self) -> Iterator[tuple[int, float, Callable[[Size | None], np.ndarray]]]:
-        return (Sampling() if self.still else self.sampling).select(self._pictures())
+    def _sampling(self) -> Sampling:
+        return Sampling() if self.still else self.sampling
 
     def _pictures(self) -> Iterator[tuple[float, Callable[[Size | None], np.ndarray]]]:
         """Each frame's time, and the function that gives its pixels at a size."""

@@ -1,0 +1,63 @@
+"""MSRC v2 (Criminisi et al.): 591 stills with 21 classes."""
+
+from pathlib import Path
+
+import numpy as np
+
+from coparse.collection import Collection
+from coparse.errors import CoparseError, did_you_mean
+from coparse.media.coding import Coding, Stored
+from coparse.media.colours import BLACK, Colour
+from coparse.media.files import images_in
+from coparse.media.legend import Legend
+from coparse.media.naming import FrameKey
+from coparse.media.text import read_text
+from coparse.media.truth import VOID, Truth
+from coparse.media.video import Video
+
+# In MSRC's order, from id 1. SUNY-24 uses the same ids.
+CLASSES = (
+    "building", "grass", "tree", "cow", "horse", "sheep", "sky", "mountain", "aeroplane", "water", "face", "car",
+    "bicycle", "flower", "sign", "bird", "book", "chair", "road", "cat", "dog", "body", "boat",
+)  # fmt: skip
+TOO_RARE = ("horse", "mountain")
+SPLITS = ("train", "val", "test", "all")
+
+
+def class_colour(index: int) -> Colour:
+    """MSRC deals an id's bits out to red, green and blue in turn, from the top bit down."""
+    red, green, blue = (sum((index >> (3 * bit + shift) & 1) << (7 - bit) for bit in range(2)) for shift in range(3))
+    return red, green, blue
+
+
+def load_msrc21(folder: Path, split: str) -> Collection:
+    """Each image is a video of one frame, tagged with the classes in its truth."""
+    if split not in SPLITS:
+        raise CoparseError(f'msrc21 has no split "{split}". Give train, val, test or all.{did_you_mean(split, SPLITS)}')
+    if not ((folder / "Images").is_dir() and (folder / "GroundTruth").is_dir()):
+        raise CoparseError(f"{folder}: needs Images/ and GroundTruth/. Unpack Microsoft's MSRC v2 archive there.")
+    images = {path.stem: path for path in images_in(folder / "Images")}
+    masks = {path.stem.removesuffix("_GT"): path for path in images_in(folder / "GroundTruth")}
+    legend = Legend.from_names(name for name in CLASSES if name not in TOO_RARE)
+    colours = {class_colour(index): legend.id_of(name) or VOID for index, name in enumerate(CLASSES, start=1)}
+    coding = Coding({}, colours | {BLACK: VOID}, "Replace it with the original.")
+    videos, tags = [], {}
+    files: dict[str, dict[FrameKey, tuple[Stored, Coding]]] = {}
+    for name in images if split == "all" else _listed(folder, split):
+        if name not in images or name not in masks:
+            missing = f"Images/{name}.bmp" if name in masks else f"GroundTruth/{name}_GT.bmp"
+            raise CoparseError(f"{folder / missing}: is missing. Unpack the archive again.")
+        videos.append(Video(name, images[name]))
+        files[name] = {0: (Stored(masks[name]), coding)}
+        if shown := frozenset(np.flatnonzero(np.bincount(coding.read(Stored(masks[name])).ravel())).tolist()) - {VOID}:
+            tags[name] = shown  # one that shows only void stays untagged
+    return Collection(tuple(videos), legend, tags, complete=True, truth=Truth(legend.names, files))
+
+
+def _listed(folder: Path, split: str) -> list[str]:
+    """The split of Shotton et al., under either of the names that its lists go by."""
+    ours, theirs = f"msrc{split.title()}List.txt", {"val": "Validation.txt"}.get(split, f"{split.title()}.txt")
+    for path in (folder / "splits" / ours, folder / "splits" / theirs, folder / theirs):
+        if path.is_file():
+            return [Path(line).stem for line in read_text(path).split()]
+    raise CoparseError(f"{folder / 'splits' / ours}: is missing. List that split's images there, or give split=all.")

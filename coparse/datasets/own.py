@@ -1,0 +1,128 @@
+"""A user's own videos, tags, hints and truth, checked and gathered into a Collection."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from coparse.collection import Collection
+from coparse.datasets.finding import Videos, find_videos
+from coparse.datasets.hinting import check_hints
+from coparse.datasets.tagging import Tags, implied_entries, listed_entries, match
+from coparse.errors import CoparseError, did_you_mean
+from coparse.media.hint_files import read_hints
+from coparse.media.hints import Hint
+from coparse.media.legend import Legend
+from coparse.media.legend_file import read_legend
+from coparse.media.naming import VideoNames, path_key
+from coparse.media.tags import Entry
+from coparse.media.text import existing
+from coparse.media.truth import open_truth
+from coparse.media.video import Sampling, Video
+
+Hints = str | Path | Mapping[str, Iterable[Hint]] | None
+
+
+def gather(
+    videos: Videos,
+    tags: Tags,
+    *,
+    labels: str | Path | Legend | None = None,
+    hints: Hints = None,
+    truth: str | Path | None = None,
+    complete: bool = False,
+    sampling: Sampling | None = None,
+    stills: bool = False,
+    video_column: str = "video",
+    tags_column: str = "tags",
+    known: Legend | None = None,
+) -> Collection:
+    """Make every cheap check, so that no model loads in vain. A video that cannot be read is left to fail on its own.
+
+    videos is a file, a folder, a list of paths, or a mapping from names to paths or arrays. tags is a table's path, a
+    mapping from videos to tags, a list for all videos alike, or "folders". known is a saved model's legend: its ids
+    are kept, and with it a video needs no tags.
+    """
+    entries = listed_entries(tags, str(video_column), str(tags_column))
+    skip = {Path(path).expanduser().resolve() for path in (hints, truth) if isinstance(path, str | Path)}
+    found = _find(videos, entries or [], sampling or Sampling(), stills, skip)
+    picked = not (isinstance(videos, str | Path) and Path(videos).expanduser().is_dir())
+    given = match(implied_entries(tags, found) if entries is None else entries, found, picked)
+
+    fixed = _fixed_legend(labels, known)
+    places = {tag: where for named in given.values() for tag, where in (named or {}).items()}
+    legend = fixed or (known or Legend()).extended(places)
+    for tag, where in places.items():
+        _require(legend, tag, where, labels)
+    ids = {
+        video: frozenset(legend.id_of(tag) or 0 for tag in named) for video, named in given.items() if named is not None
+    }
+
+    legend, placed = _hints(hints, found, legend, ids, complete)
+    for video in found:
+        if marks := placed.get(video.name):
+            check_hints(video, marks, legend, complete)
+            for hint in marks if fixed else ():
+                _require(fixed or legend, legend.names[hint.label], hint.source, labels)
+            if video.name in ids or (video.name not in given and known is None):  # an untagged video stays open
+                ids[video.name] = ids.get(video.name, frozenset()) | {hint.label for hint in marks if hint.label}
+
+    missing = [video for video in found if video.name not in given and video.name not in placed]
+    if missing and known is None and (tags is not None or not placed):
+        raise CoparseError(_no_row(missing, tags))
+    if complete and (empty := next((video for video, shown in ids.items() if not shown), None)):
+        raise CoparseError(f'"{empty}" is marked as empty, but complete=true gives every pixel a tag. Drop one.')
+    true = None if truth is None else open_truth(truth, legend, found, ids, complete)
+    return Collection(tuple(found), legend, ids, complete, {name: tuple(each) for name, each in placed.items()}, true)
+
+
+def _find(videos: Videos, entries: Sequence[Entry], sampling: Sampling, stills: bool, skip: set[Path]) -> list[Video]:
+    """Images directly under videos= are stills, unless the tags name that folder as the one video."""
+    found = find_videos(videos, sampling, stills, skip)
+    if isinstance(videos, str | Path) and not stills and all(video.still and "/" not in video.name for video in found):
+        folder = Path(videos).expanduser().resolve()
+        rows = {path_key(row.video).rpartition("/")[2] for row in entries}
+        if folder.is_dir() and rows == {path_key(folder.name)} and len(found) > 1:
+            return find_videos([folder], sampling)
+    return found
+
+
+def _fixed_legend(labels: str | Path | Legend | None, known: Legend | None) -> Legend | None:
+    if labels is None:
+        return None
+    legend = labels if isinstance(labels, Legend) else read_legend(existing(labels, "labels="))
+    for at, label in known.labels.items() if known else ():
+        if legend.id_of(label.name) != at:
+            raise CoparseError(
+                f'labels= must give "{label.name}" the id {at}, as the model does. Or leave labels= out.'
+            )
+    return legend
+
+
+def _require(legend: Legend, name: str, where: str, labels: object) -> None:
+    if legend.id_of(name) is None:
+        advice = did_you_mean(name, legend.names[1:]) or " Add it there, as a label or an alias."
+        raise CoparseError(
+            f'{where}: "{name}" is not in {"the legend" if isinstance(labels, Legend) else labels}.{advice}'
+        )
+
+
+def _hints(
+    hints: Hints, videos: Sequence[Video], legend: Legend, tags: Mapping[str, frozenset[int]], complete: bool
+) -> tuple[Legend, dict[str, list[Hint]]]:
+    if isinstance(hints, str | Path):
+        return read_hints(hints, videos, legend, tags, complete)
+    names = VideoNames({video.name: video.path for video in videos})
+    placed: dict[str, list[Hint]] = {}
+    for text, marks in (hints or {}).items():
+        if (video := names.find(text, "hints=")) is None:
+            raise CoparseError(f'hints=: no video named "{text}".{names.nearest(text)}')
+        placed.setdefault(video, []).extend(marks)
+    return legend, {video: marks for video, marks in placed.items() if marks}
+
+
+def _no_row(missing: Sequence[Video], tags: Tags) -> str:
+    if tags is None:
+        return "No tags were given. Give tags=tags.csv, tags=[sky,water] or tags=folders, or an earlier run as model=."
+    shown = ", ".join(f'"{video.name}"' for video in missing[:3])
+    more = f" and {len(missing) - 3} more videos" if len(missing) > 3 else ""
+    where = tags if isinstance(tags, str | Path) else "tags="
+    return f'{where}: has no row for {shown}{more}. Add one, with "-" if the video shows no label or "?" if not known.'

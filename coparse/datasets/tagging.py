@@ -1,0 +1,84 @@
+"""Match the tags that a user gives, in any form, to the videos that were found."""
+
+import glob
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from coparse.errors import CoparseError
+from coparse.media.legend import UNLABELLED, fold
+from coparse.media.naming import VideoNames
+from coparse.media.tags import EMPTY, UNKNOWN, Entry, entry, read_tags
+from coparse.media.text import existing
+from coparse.media.video import Video
+
+Tags = str | Path | Mapping[str, str | Iterable[str]] | Iterable[str] | None
+
+
+def listed_entries(tags: Tags, video_column: str, tags_column: str) -> list[Entry] | None:
+    """The rows of a table or a mapping, or None if the tags name no videos."""
+    if isinstance(tags, Mapping):
+        return [entry("tags=", video, value) for video, value in tags.items()]
+    if isinstance(tags, Path) or (isinstance(tags, str) and tags != "folders" and _is_path(tags)):
+        return read_tags(existing(tags, "tags="), video_column, tags_column)
+    return None
+
+
+def implied_entries(tags: Tags, videos: Sequence[Video]) -> list[Entry]:
+    """Tags from each video's folders, or the same tags for all."""
+    if tags != "folders":
+        return [] if tags is None else [entry("tags=", video.name, tags) for video in videos]
+    entries = []
+    for video in videos:
+        path = PurePosixPath(video.name)
+        folders = path.parts[:-1] or (path.parts if video.path and video.path.is_dir() else ())
+        if not folders:
+            raise CoparseError(f'tags=folders, but "{video.name}" is in no folder under videos=. Move it into one.')
+        entries.append(entry(str(video.path), video.name, [folder.replace("_", " ") for folder in folders]))
+    return entries
+
+
+def match(entries: Sequence[Entry], videos: Sequence[Video], picked: bool) -> dict[str, dict[str, str] | None]:
+    """Each listed video's tags with where each was given, or None if they are marked as not known.
+
+    With picked, the user chose these files out of a folder, and rows for the files beside them are passed over.
+    """
+    names = VideoNames({video.name: video.path for video in videos})
+    folders = {video.path.parent for video in videos if video.path} if picked else set()
+    beside = VideoNames({str(path): path for folder in folders for path in folder.iterdir()})
+    tags: dict[str, dict[str, str]] = {}
+    lost = []
+    for row in entries:
+        if (video := names.find(row.video, row.where)) is not None:
+            tags.setdefault(video, {}).update(dict.fromkeys(row.tags, row.where))
+        elif beside.find(row.video, row.where) is None:
+            lost.append(row)
+    if lost:
+        raise CoparseError(_no_such_video(lost, videos, names))
+    for video, given in tags.items():
+        for tag, where in given.items():
+            if tag in (EMPTY, UNKNOWN) and len(given) > 1:
+                raise CoparseError(f'{where}: "{video}" has both "{tag}" and other tags. Keep one or the other.')
+            if fold(tag) == UNLABELLED:
+                raise CoparseError(f'{where}: "{tag}" is the name of id 0. For a video that shows no label, write "-".')
+    return {
+        video: None if UNKNOWN in given else {tag: where for tag, where in given.items() if tag != EMPTY}
+        for video, given in tags.items()
+    }
+
+
+def _is_path(text: str) -> bool:
+    """tags=sky is a tag, but a mistyped file's name must never become one."""
+    return any(mark in text for mark in "./\\") or os.path.exists(text)  # noqa: PTH110 (Path raises for a long text)
+
+
+def _no_such_video(lost: Sequence[Entry], videos: Sequence[Video], names: VideoNames) -> str:
+    row = lost[0]
+    path = PurePosixPath(row.video.replace("\\", "/"))
+    folders = [video.path for video in videos if video.path and video.path.is_dir()]
+    if any((folder / path.name).is_file() or any(folder.glob(f"{glob.escape(path.name)}.*")) for folder in folders):
+        advice = " It is one frame of a folder. If those pictures are unrelated, give stills=true."
+    else:
+        advice = names.nearest(row.video) or " Correct or remove the row."
+    more = f" {len(lost) - 1} more rows have no video either." if len(lost) > 1 else ""
+    return f'{row.where}: no video named "{row.video}".{advice}{more}'

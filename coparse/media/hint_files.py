@@ -1,0 +1,142 @@
+"""Read hints= : drawings and label masks, each placed on a frame of a video."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from coparse.errors import CoparseError, VideoError
+from coparse.media import conflicts
+from coparse.media.coding import Coding, Stored
+from coparse.media.drawings import FILLED, Drawing, read_drawings
+from coparse.media.hints import Hint
+from coparse.media.legend import Legend, means_nothing
+from coparse.media.mask_sets import MaskSet, mask_sets, walk
+from coparse.media.masks import VOID
+from coparse.media.naming import FrameKey, VideoNames, frame_number
+from coparse.media.text import existing
+from coparse.media.video import Video
+
+Named = tuple[str, str, Hint]  # a video, a label's name, and a hint that has no id yet
+
+
+def read_hints(
+    path: str | Path, videos: Sequence[Video], legend: Legend, tags: Mapping[str, frozenset[int]], complete: bool
+) -> tuple[Legend, dict[str, list[Hint]]]:
+    """Return the legend with the labels that only hints name, and each video's hints.
+
+    A video that cannot be read gets none: it fails on its own, later.
+    """
+    root, reader = existing(path, "hints="), _Reader(videos, legend, tags, complete)
+    files = [file for file in walk(root) if file.suffix.lower() == ".json" and file.name != "labels.json"]
+    sources = {image.resolve() for video in videos if video.path for image in _images(video)}
+    # Drawing tools keep the pictures beside their JSON.
+    drawn_on = {file.with_suffix("") for file in files}
+    sets = mask_sets(
+        root,
+        lambda image: (
+            image.resolve() not in sources
+            and image.with_suffix("") not in drawn_on
+            and not (files and Stored(image).colours() is None)
+        ),
+    )
+    if not files and not sets:
+        raise CoparseError(f"{root}: holds no hints. Give LabelMe or COCO JSON, label PNGs, or a CVAT export.")
+    named = [each for file in files for each in reader.drawings(file, root if root.is_dir() else root.parent)]
+    named += [each for masks in sets for each in reader.masks(masks)]
+    legend = legend.extended(name for _, name, _ in named if not means_nothing(name))
+    hints = defaultdict(list)
+    for video, name, hint in named:
+        label = legend.id_of(name) or 0
+        hints[video].append(replace(hint, label=label, box=hint.box and label > 0))  # nothing has no box round it
+    return legend, dict(hints)
+
+
+def _images(video: Video) -> tuple[Path, ...]:
+    with suppress(VideoError):
+        return video.images
+    return ()
+
+
+class _Reader:
+    def __init__(
+        self, videos: Sequence[Video], legend: Legend, tags: Mapping[str, frozenset[int]], complete: bool
+    ) -> None:
+        self.videos, self.legend, self.complete = {video.name: video for video in videos}, legend, complete
+        self.names = VideoNames({video.name: video.path for video in videos})
+        self.tags = {video: [legend.names[at] for at in ids] for video, ids in tags.items()}
+        self.stems: dict[str, list[str]] = defaultdict(list)
+        for video in videos:
+            for image in _images(video):
+                self.stems[image.stem].append(video.name)
+
+    def drawings(self, file: Path, root: Path) -> Iterator[Named]:
+        for drawing in read_drawings(file):
+            if drawing.shapes:
+                with suppress(VideoError):
+                    video, key = self._place(file, root, drawing.image)
+                    yield from self._shapes(drawing, self.videos[video], self._index(video, key, file))
+
+    def masks(self, masks: MaskSet) -> Iterator[Named]:
+        legend = masks.extend(self.legend)
+        # A CVAT mask is whole: its background says "none of the labels". In a label PNG, 0 says nothing.
+        coding = masks.coding(legend, 0 if masks.labelmap and not self.complete else VOID)
+        white = masks.objects(self.names, self.tags) if masks.is_binary() else None
+        for name, file in masks.files.items():
+            video, key = masks.place(name, self.names) or self._by_stem(name, file)
+            ids = (Coding.binary(1) if white else coding).read(file)
+            labels = {1: white(video)} if white else dict(enumerate(legend.names))
+            with suppress(VideoError):
+                frame = self._index(video, key, file)
+                for at in np.flatnonzero(np.bincount(ids.ravel())).tolist():
+                    if at in labels:
+                        yield video, labels[at], Hint.from_array(frame, 0, ids == at, source=str(file))
+
+    def _shapes(self, drawing: Drawing, video: Video, frame: int) -> Iterator[Named]:
+        size = drawing.size or video.size
+        shapes = [shape for shape in drawing.shapes if shape.label != "__ignore__"]
+        local = Legend.from_names(shape.label for shape in shapes)
+        outlines, others = [], []
+        for shape in shapes:
+            if not (area := shape.draw(size)).any():
+                raise CoparseError(f"{shape.source}: lies outside its {size[1]}x{size[0]} frame. Move or delete it.")
+            hint = Hint.from_array(frame, local.id_of(shape.label) or 0, area, shape.kind == "rectangle", shape.source)
+            (outlines if shape.kind in FILLED else others).append(hint)
+        for hint in (*conflicts.stack(outlines), *others):
+            yield video.name, local.names[hint.label], hint
+
+    def _place(self, file: Path, root: Path, image: str) -> tuple[str, FrameKey]:
+        """Go by the picture that the file names, or else by where the file lies."""
+        picture = PurePosixPath(image.replace("\\", "/") or file.name)
+        picture = picture.parent / picture.stem
+        inside = file.relative_to(root).with_suffix("")
+        beside = Path(os.path.normpath(file.absolute().parent / picture))
+        folder = (root.absolute().name, *inside.parent.parts)
+        for text in (beside, inside, *(PurePosixPath(*folder[start:], picture.name) for start in (1, 0)), picture):
+            if place := self.names.place(text.as_posix(), file):
+                return place
+        return self._by_stem(picture.as_posix(), file)
+
+    def _by_stem(self, name: str, source: object) -> tuple[str, FrameKey]:
+        folder, _, stem = name.rpartition("/")
+        if len(owners := self.stems.get(stem, [])) == 1 and not (folder and stem.isdecimal()):
+            return owners[0], stem
+        advice = self.names.nearest(folder or stem)
+        raise CoparseError(f'{source}: "{name}" is not a frame of any video. Name it <video>/<frame>.{advice}')
+
+    def _index(self, name: str, key: FrameKey, source: object) -> int:
+        video = self.videos[name]
+        if isinstance(key, int) or video.still:
+            return key if isinstance(key, int) else 0
+        stems, number = [image.stem for image in video.images], frame_number(key)
+        if key in stems:
+            return stems.index(key)
+        alike = [index for index, stem in enumerate(stems) if stem.isdecimal() and int(stem) == number]
+        if number is not None and (alike or not stems):
+            return alike[0] if alike else number
+        example = video.frame_name(0)
+        raise CoparseError(f'{source}: "{name}" has no frame "{key}". Name it as the frame\'s mask, such as {example}.')
