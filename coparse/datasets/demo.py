@@ -1,5 +1,6 @@
 """The demo: short clips made as camera moves over real photographs that ship inside scikit-image."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +34,8 @@ CLIPS = {
 
 def load_demo(folder: Path, sampling: Sampling) -> Collection:
     """Write the clips into the folder, unless they are there."""
-    paths = {name: folder / f"{name}.mp4" for name in CLIPS}
+    recipes = {name: zlib.crc32(repr((clip, FRAMES, RATE, WIDTH, HEIGHT)).encode()) for name, clip in CLIPS.items()}
+    paths = {name: folder / f"{name}-{recipe:08x}.mp4" for name, recipe in recipes.items()}
     for name, path in paths.items():
         if not path.exists():
             _film(CLIPS[name], path)

@@ -2,32 +2,29 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from coparse.collection import Collection
 from coparse.errors import CoparseError, did_you_mean
 from coparse.media.coding import Coding, Stored
-from coparse.media.colours import BLACK, Colour
+from coparse.media.colours import BLACK
 from coparse.media.files import images_in
 from coparse.media.legend import Legend
+from coparse.media.masks import ids_in
 from coparse.media.naming import FrameKey
 from coparse.media.text import read_text
 from coparse.media.truth import VOID, Truth
 from coparse.media.video import Video
 
 # In MSRC's order, from id 1. SUNY-24 uses the same ids.
-CLASSES = (
-    "building", "grass", "tree", "cow", "horse", "sheep", "sky", "mountain", "aeroplane", "water", "face", "car",
-    "bicycle", "flower", "sign", "bird", "book", "chair", "road", "cat", "dog", "body", "boat",
-)  # fmt: skip
+CLASSES = {
+    "building": (128, 0, 0), "grass": (0, 128, 0), "tree": (128, 128, 0), "cow": (0, 0, 128),
+    "horse": (128, 0, 128), "sheep": (0, 128, 128), "sky": (128, 128, 128), "mountain": (64, 0, 0),
+    "aeroplane": (192, 0, 0), "water": (64, 128, 0), "face": (192, 128, 0), "car": (64, 0, 128),
+    "bicycle": (192, 0, 128), "flower": (64, 128, 128), "sign": (192, 128, 128), "bird": (0, 64, 0),
+    "book": (128, 64, 0), "chair": (0, 192, 0), "road": (128, 64, 128), "cat": (0, 192, 128),
+    "dog": (128, 192, 128), "body": (64, 64, 0), "boat": (192, 64, 0),
+}  # fmt: skip
 TOO_RARE = ("horse", "mountain")
 SPLITS = ("train", "val", "test", "all")
-
-
-def class_colour(index: int) -> Colour:
-    """MSRC deals an id's bits out to red, green and blue in turn, from the top bit down."""
-    red, green, blue = (sum((index >> (3 * bit + shift) & 1) << (7 - bit) for bit in range(2)) for shift in range(3))
-    return red, green, blue
 
 
 def load_msrc21(folder: Path, split: str) -> Collection:
@@ -39,7 +36,7 @@ def load_msrc21(folder: Path, split: str) -> Collection:
     images = {path.stem: path for path in images_in(folder / "Images")}
     masks = {path.stem.removesuffix("_GT"): path for path in images_in(folder / "GroundTruth")}
     legend = Legend.from_names(name for name in CLASSES if name not in TOO_RARE)
-    colours = {class_colour(index): legend.id_of(name) or VOID for index, name in enumerate(CLASSES, start=1)}
+    colours = {colour: legend.id_of(name) or VOID for name, colour in CLASSES.items()}
     coding = Coding({}, colours | {BLACK: VOID}, "Replace it with the original.")
     videos, tags = [], {}
     files: dict[str, dict[FrameKey, tuple[Stored, Coding]]] = {}
@@ -49,7 +46,7 @@ def load_msrc21(folder: Path, split: str) -> Collection:
             raise CoparseError(f"{folder / missing}: is missing. Unpack the archive again.")
         videos.append(Video(name, images[name]))
         files[name] = {0: (Stored(masks[name]), coding)}
-        if shown := frozenset(np.flatnonzero(np.bincount(coding.read(Stored(masks[name])).ravel())).tolist()) - {VOID}:
+        if shown := frozenset(ids_in(coding.read(Stored(masks[name])))) - {VOID}:
             tags[name] = shown  # one that shows only void stays untagged
     return Collection(tuple(videos), legend, tags, complete=True, truth=Truth(legend.names, files))
 

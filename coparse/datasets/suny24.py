@@ -61,7 +61,7 @@ def load_suny24(folder: Path, sampling: Sampling) -> Collection:
 
 
 def _classes(file: Stored) -> list[str]:
-    ids = np.flatnonzero(file.image().histogram())
+    ids = np.flatnonzero(file.image().histogram()).tolist()
     if ids[-1] > len(CLASSES):
         raise CoparseError(f"{file}: has an id above {len(CLASSES)}, so it is not SUNY-24's. Replace it.")
-    return [CLASSES[index - 1] for index in ids if index]
+    return [name for index, name in enumerate(CLASSES, start=1) if index in ids]

@@ -85,7 +85,7 @@ def _rate(stream: av.VideoStream) -> float:
 
 
 def _packets(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
-    """The stream's packets. FFmpeg ends a truncated file quietly, so compare what came with what the header promised."""
+    """FFmpeg ends a truncated file quietly, so compare the packets that came with what the header promised."""
     reached, torn = 0.0, False
     for packet in container.demux():  # all streams: the header's duration is that of the longest
         stamp = packet.dts if packet.pts is None else packet.pts

@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-import numpy as np
-
 from coparse.errors import CoparseError, VideoError
 from coparse.media import conflicts
 from coparse.media.coding import Coding, Stored
@@ -16,7 +14,7 @@ from coparse.media.drawings import FILLED, Drawing, read_drawings
 from coparse.media.hints import Hint
 from coparse.media.legend import Legend, means_nothing
 from coparse.media.mask_sets import MaskSet, mask_sets, walk
-from coparse.media.masks import VOID
+from coparse.media.masks import VOID, ids_in
 from coparse.media.naming import FrameKey, VideoNames, frame_number
 from coparse.media.text import existing
 from coparse.media.video import Video
@@ -92,7 +90,7 @@ class _Reader:
             labels = {1: white(video)} if white else dict(enumerate(legend.names))
             with suppress(VideoError):
                 frame = self._index(video, key, file)
-                for at in np.flatnonzero(np.bincount(ids.ravel())).tolist():
+                for at in ids_in(ids):
                     if at in labels:
                         yield video, labels[at], Hint.from_array(frame, 0, ids == at, source=str(file))
 

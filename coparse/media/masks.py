@@ -29,3 +29,8 @@ def read_mask(path: Path) -> np.ndarray:
         if image.mode not in ("P", "L"):
             raise CoparseError(f"{path}: is not a palette PNG, so another program has changed it. Run again.")
         return np.array(image)
+
+
+def ids_in(mask: np.ndarray) -> list[int]:
+    """The values that occur in a uint8 mask, ascending."""
+    return np.flatnonzero(Image.fromarray(mask).histogram()).tolist()
