@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from importlib import resources
 from pathlib import Path
 
 import numpy as np
@@ -43,11 +44,10 @@ def load_demo(folder: Path, sampling: Sampling) -> Collection:
 
 
 def _film(clip: Clip, path: Path) -> None:
-    from skimage.data import data_dir
-
     from coparse.media.encode import VideoWriter
 
-    with Image.open(Path(data_dir) / clip.photograph) as photograph, VideoWriter(path, crf=16) as writer:
+    source = resources.files("skimage") / "data" / clip.photograph
+    with Image.open(str(source)) as photograph, VideoWriter(path, crf=16) as writer:
         for index, (left, top, width) in enumerate(np.linspace(clip.first, clip.last, FRAMES).tolist()):
             box = (left, top, left + width, top + width * HEIGHT / WIDTH)
             view = photograph.convert("RGB").resize((WIDTH, HEIGHT), Image.Resampling.BICUBIC, box)
