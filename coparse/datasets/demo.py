@@ -26,7 +26,7 @@ class Clip:
 
 
 CLIPS = {
-    "astronaut": Clip("astronaut.png", (0, 0, 420), (30, 60, 480), "person, flag, rocket, helmet"),
+    "astronaut": Clip("astronaut.png", (0, 10, 420), (5, 0, 505), "person, flag, rocket"),
     "coffee": Clip("coffee.png", (0, 0, 594), (60, 10, 500), "cup, saucer, spoon, table"),
     "launch-pad": Clip("rocket.jpg", (0, 0, 636), (130, 110, 450), "rocket, sky, tower"),
     "workshop": Clip("motorcycle_left.png", (0, 30, 660), (70, 50, 660), "motorcycle, floor, bench, shelf"),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import av
@@ -12,6 +13,7 @@ from av.video.reformatter import VideoReformatter
 
 from coparse.errors import VideoError
 from coparse.media.images import Size, check_size
+from coparse.media.truncation import is_truncated
 
 Picture = Callable[[Size | None], np.ndarray]  # converts a frame, so that skipped frames cost only their decoding
 
@@ -46,6 +48,7 @@ def decode(path: Path) -> Generator[tuple[float, Picture], None, None]:
         stream.thread_type = "AUTO"
         reformatter, period = VideoReformatter(), 1 / _rate(stream)
         first, time = None, -period
+        clock = attrgetter("dts" if container.format.name == "avi" else "pts")  # AVI has no presentation times
         for frame in (frame for packet in _packets(path, container, stream) for frame in stream.decode(packet)):
             if first is None:
                 first, matrix = frame, _display_matrix(frame)
@@ -54,7 +57,7 @@ def decode(path: Path) -> Generator[tuple[float, Picture], None, None]:
                     f"{path}: the frames change from {first.width}x{first.height} to {frame.width}x{frame.height} "
                     f"after {time:.1f} s. Split the video there, or scale it to one size."
                 )
-            stamp = (frame.time or 0.0) - (first.time or 0.0)
+            stamp = float(((clock(frame) or 0) - (clock(first) or 0)) * (stream.time_base or 0))
             time = stamp if stamp > time else time + period  # stamps can be missing, or start again
             yield time, partial(_pixels, reformatter, frame, matrix)
         if first is None:
@@ -85,17 +88,12 @@ def _rate(stream: av.VideoStream) -> float:
 
 
 def _packets(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
-    """FFmpeg ends a truncated file quietly, so compare the packets that came with what the header promised."""
-    reached, torn = 0.0, False
-    for packet in container.demux():  # all streams: the header's duration is that of the longest
-        stamp = packet.dts if packet.pts is None else packet.pts
-        if packet.size and stamp is not None:
-            reached, torn = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base)), packet.is_corrupt
-        if packet.stream is stream:
-            yield packet
-    promised = (container.duration or 0) / av.time_base
-    if torn or reached < promised - max(0.1, 2 / _rate(stream)):
-        raise VideoError(f"{path}: is truncated after {reached:.1f} s. Replace it with a whole copy.")
+    torn = is_truncated(path, container.format.name, stream)
+    for packet in () if torn else container.demux(stream):
+        torn = packet.is_corrupt if packet.size else torn  # a stream declares no length, but its last packet is cut
+        yield packet
+    if torn:
+        raise VideoError(f"{path}: is truncated. Replace it with a whole copy.")
 
 
 def _display_matrix(frame: av.VideoFrame) -> np.ndarray:

@@ -46,7 +46,10 @@ class Shape:
         elif self.kind in FILLED:
             pen.polygon(points, fill=1)
         elif self.kind.startswith("line"):
-            pen.line(points, fill=1)
+            import cv2
+
+            # Strokes that step only across and down cannot cross without sharing a pixel.
+            return cv2.polylines(np.zeros(size, np.uint8), [np.array(points)], False, (1,), 1, cv2.LINE_4) > 0
         else:
             pen.point(points, fill=1)
         return np.asarray(image.convert("L")) > 0
@@ -54,11 +57,15 @@ class Shape:
 
 @dataclass(frozen=True)
 class Drawing:
-    """The shapes on one picture, bottom first. image is the picture's path as the file gives it."""
+    """The shapes on one picture, bottom first. image is the picture's path as the file gives it.
+
+    LabelMe keeps one drawing in a file, and names the file after the picture: then own_file is set.
+    """
 
     image: str
     size: Size | None
     shapes: list[Shape]
+    own_file: bool = False
 
 
 def read_drawings(path: Path) -> list[Drawing]:
@@ -83,7 +90,7 @@ def _labelme(path: Path, document: dict[str, Any]) -> Iterator[Drawing]:
                 mask = np.asarray(image.convert("L")) > 0
         shapes.append(_shape(source, shape["label"], kind, shape["points"], mask))
     size = _size(path, document.get("imageHeight"), document.get("imageWidth"))
-    yield Drawing(document.get("imagePath") or "", size, shapes)
+    yield Drawing(document.get("imagePath") or "", size, shapes, own_file=True)
 
 
 def _coco(path: Path, document: dict[str, Any]) -> Iterator[Drawing]:

@@ -1,11 +1,10 @@
 """Read hints= : drawings and label masks, each placed on a frame of a video."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from coparse.errors import CoparseError, VideoError
 from coparse.media import conflicts
@@ -31,13 +30,12 @@ def read_hints(
     """
     root, reader = existing(path, "hints="), _Reader(videos, legend, tags, complete)
     files = [file for file in walk(root) if file.suffix.lower() == ".json" and file.name != "labels.json"]
-    sources = {image.resolve() for video in videos if video.path for image in _images(video)}
     # Drawing tools keep the pictures beside their JSON.
     drawn_on = {file.with_suffix("") for file in files}
     sets = mask_sets(
         root,
         lambda image: (
-            image.resolve() not in sources
+            image.resolve() not in reader.images
             and image.with_suffix("") not in drawn_on
             and not (files and Stored(image).colours() is None)
         ),
@@ -54,12 +52,6 @@ def read_hints(
     return legend, dict(hints)
 
 
-def _images(video: Video) -> tuple[Path, ...]:
-    with suppress(VideoError):
-        return video.images
-    return ()
-
-
 class _Reader:
     def __init__(
         self, videos: Sequence[Video], legend: Legend, tags: Mapping[str, frozenset[int]], complete: bool
@@ -68,15 +60,18 @@ class _Reader:
         self.names = VideoNames({video.name: video.path for video in videos})
         self.tags = {video: [legend.names[at] for at in ids] for video, ids in tags.items()}
         self.stems: dict[str, list[str]] = defaultdict(list)
+        self.images: dict[Path, tuple[str, int]] = {}
         for video in videos:
-            for image in _images(video):
-                self.stems[image.stem].append(video.name)
+            with suppress(VideoError):
+                for index, image in enumerate(video.images):
+                    self.stems[image.stem].append(video.name)
+                    self.images[image.resolve()] = video.name, index
 
     def drawings(self, file: Path, root: Path) -> Iterator[Named]:
         for drawing in read_drawings(file):
             if drawing.shapes:
                 with suppress(VideoError):
-                    video, key = self._place(file, root, drawing.image)
+                    video, key = self._place(file, root, drawing)
                     yield from self._shapes(drawing, self.videos[video], self._index(video, key, file))
 
     def masks(self, masks: MaskSet) -> Iterator[Named]:
@@ -107,17 +102,19 @@ class _Reader:
         for hint in (*conflicts.stack(outlines), *others):
             yield video.name, local.names[hint.label], hint
 
-    def _place(self, file: Path, root: Path, image: str) -> tuple[str, FrameKey]:
-        """Go by the picture that the file names, or else by where the file lies."""
-        picture = PurePosixPath(image.replace("\\", "/") or file.name)
-        picture = picture.parent / picture.stem
+    def _place(self, file: Path, root: Path, drawing: Drawing) -> tuple[str, FrameKey]:
+        """Go by the picture, if it is one of the videos' own; else by the file's name; else by the picture's name."""
+        picture = PurePosixPath(drawing.image.replace("\\", "/"))
+        if place := self.images.get((file.parent / picture).resolve()):
+            return place
         inside = file.relative_to(root).with_suffix("")
-        beside = Path(os.path.normpath(file.absolute().parent / picture))
-        folder = (root.absolute().name, *inside.parent.parts)
-        for text in (beside, inside, *(PurePosixPath(*folder[start:], picture.name) for start in (1, 0)), picture):
-            if place := self.names.place(text.as_posix(), file):
-                return place
-        return self._by_stem(picture.as_posix(), file)
+        texts: list[PurePath] = [inside] if drawing.own_file else []
+        texts += [picture.parent / picture.stem, inside.parent / picture.stem] if picture.stem else []
+        texts += [root.resolve().name / text for text in texts]
+        texts += [PurePosixPath(*picture.parts[start:-1], picture.stem) for start in range(1, len(picture.parts) - 1)]
+        places = [place for text in texts if (place := self.names.place(text.as_posix(), file))]
+        numbered = (place for place in places if frame_number(str(place[1])) is not None)
+        return next(numbered, places[0]) if places else self._by_stem((texts or [inside])[0].as_posix(), file)
 
     def _by_stem(self, name: str, source: object) -> tuple[str, FrameKey]:
         folder, _, stem = name.rpartition("/")
@@ -128,13 +125,15 @@ class _Reader:
 
     def _index(self, name: str, key: FrameKey, source: object) -> int:
         video = self.videos[name]
-        if isinstance(key, int) or video.still:
-            return key if isinstance(key, int) else 0
+        if isinstance(key, int):
+            return key
+        if not key and len(video.times) == 1:
+            return 0
         stems, number = [image.stem for image in video.images], frame_number(key)
         if key in stems:
             return stems.index(key)
         alike = [index for index, stem in enumerate(stems) if stem.isdecimal() and int(stem) == number]
         if number is not None and (alike or not stems):
             return alike[0] if alike else number
-        example = video.frame_name(0)
-        raise CoparseError(f'{source}: "{name}" has no frame "{key}". Name it as the frame\'s mask, such as {example}.')
+        fault = f'"{name}" has no frame "{key}"' if key else f'does not say which frame of "{name}" it is on'
+        raise CoparseError(f"{source}: {fault}. Name it as the frame's mask, such as {name}/{video.frame_name(0)}.")

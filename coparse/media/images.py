@@ -28,8 +28,9 @@ def open_image(file: Path | IO[bytes], source: object, error: type[CoparseError]
             check_size((image.height, image.width), source)
             yield image
     except (OSError, SyntaxError, Image.DecompressionBombError) as cause:
-        reason = "not an image" if isinstance(cause, Image.UnidentifiedImageError) else getattr(cause, "strerror", None)
-        raise error(f"{source}: cannot be read ({reason or cause}). Replace it with a whole copy.") from cause
+        unknown = isinstance(cause, Image.UnidentifiedImageError)
+        reason = "it is damaged, or of a format such as HEIC" if unknown else getattr(cause, "strerror", None) or cause
+        raise error(f"{source}: cannot be read ({reason}). Replace it with a whole JPEG or PNG.") from cause
 
 
 def image_size(path: Path) -> Size:
@@ -57,8 +58,9 @@ def resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
         return np.ascontiguousarray(pixels)
     import cv2
 
-    shrinks = size[0] < pixels.shape[0] or size[1] < pixels.shape[1]
-    return cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    smaller = min(size[1], pixels.shape[1]), min(size[0], pixels.shape[0])  # INTER_AREA is exact only if no side grows
+    pixels = cv2.resize(pixels, smaller, interpolation=cv2.INTER_AREA)
+    return pixels if pixels.shape[:2] == tuple(size) else cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_LINEAR)
 
 
 def _upright_size(image: Image.Image) -> Size:

@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from coparse.errors import CoparseError, did_you_mean
 from coparse.media.cvat import flat_name
 from coparse.media.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from coparse.media.legend import fold
 
-FrameKey = str | int  # a frame's stem as the user wrote it, or its index in the source
+FrameKey = str | int  # a frame's stem as the user wrote it ("" for a still's only frame), or its source index
 
 
 def path_key(text: str) -> str:
@@ -24,6 +24,10 @@ def frame_number(stem: str) -> int | None:
     return int(numbers[-1]) if numbers else None
 
 
+def _is_media(path: PurePath) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES
+
+
 class VideoNames:
     """Finds videos by name, with or without the extension and the folders above. sources may hold None for a path."""
 
@@ -32,9 +36,9 @@ class VideoNames:
         self._exact: dict[str, str] = {}
         self._tails: dict[str, set[str]] = defaultdict(set)
         self._flat = {path_key(flat_name(name)): name for name in sources}
-        self._shown = {}
+        self._shown: dict[str, str] = {}
         for name, source in sources.items():
-            suffix = source.suffix if source and source.suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES else ""
+            suffix = source.suffix if source and _is_media(source) else ""
             self._shown[name] = name + suffix
             self._exact.setdefault(path_key(name + suffix), name)
             self._exact[path_key(name)] = name
@@ -47,6 +51,8 @@ class VideoNames:
         key = path_key(text)
         if key in self._exact:
             return self._exact[key]
+        if _is_media(path := PurePosixPath(key)) and (name := self._exact.get(key.removesuffix(path.suffix))):
+            return name if self._shown[name] == name else None  # with its own extension unknown, any will do
         found = sorted(self._tails.get(key, ()))
         if len(found) > 1:
             raise CoparseError(f'{where}: "{text}" could be "{found[0]}" or "{found[1]}". Give its folder too.')
@@ -71,7 +77,7 @@ class VideoNames:
         if exported and path_key(exported[1]) in self._flat:
             return self._flat[path_key(exported[1])], int(exported[2])
         if video := self.find(text, where):
-            return video, stem
+            return video, ""
         numbered = re.fullmatch(r"(.+?)[-_ .](?:frame[-_ ]?)?([0-9]+)", text, re.IGNORECASE)
         if numbered and (video := self.find(numbered[1], where)):
             return video, numbered[2]

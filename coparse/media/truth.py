@@ -53,7 +53,7 @@ class Truth:
         """
         files = self.files.get(video, {})
         keys = [self._key(video, *frame) for frame in frames]
-        found = {key for key in keys if key is not None}
+        found = {key for key in keys if key is not None and (key != "" or len(frames) == 1)}
         if whole and (stray := next((key for key in files if key not in found), None)) is not None:
             raise CoparseError(
                 f'{files[stray][0]}: "{video}" has no such frame. Its frames are {frames[0][0]} to {frames[-1][0]}: '
@@ -69,9 +69,9 @@ class Truth:
 
     def _key(self, video: str, name: str, index: int) -> FrameKey | None:
         files = self.files.get(video, {})
-        if name in files or index in files:
-            return name if name in files else index
-        return self._numbered[video].get(int(name)) if files and name.isdecimal() else None
+        keys = (name, index, *([""] if index == 0 else []))
+        numbered = self._numbered[video].get(int(name)) if files and name.isdecimal() else None
+        return next((key for key in keys if key in files), numbered)
 
     @cached_property
     def _numbered(self) -> dict[str, dict[int | None, str]]:
