@@ -1,15 +1,13 @@
 """Score a run against the truth, from its folder alone."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import cv2
 
 from coparse.errors import CoparseError, did_you_mean
 from coparse.media.truth import Truth
+from coparse.results.ordered import in_order
 from coparse.results.run import Run
 from coparse.results.tally import Tally
 
@@ -20,7 +18,8 @@ def score(run: Run, truth: Truth) -> dict[str, Any]:
     unscoredVideos lists the videos that have truth but no masks. Truth that marks one object adds objectIoU.
     """
     total, objects = Tally(truth.names, run.legend), {}
-    for video, tally in _tallies(run, truth):
+    videos = [video for video in truth.videos if video in run.records]
+    for video, tally in zip(videos, in_order(partial(_tally, run, truth), videos, cv2.getNumThreads()), strict=True):
         total.merge(tally)
         if video in truth.objects and (found := tally.result()["classes"].get(truth.names[truth.objects[video]])):
             objects[video] = found["IoU"]
@@ -36,13 +35,6 @@ def score(run: Run, truth: Truth) -> dict[str, Any]:
 def object_iou(run: Run, truth: Truth) -> float | None:
     """The IoU of the object that 0/255 truth marks: pooled over each clip's frames, then averaged over the clips."""
     return score(run, truth).get("objectIoU")
-
-
-def _tallies(run: Run, truth: Truth) -> Iterator[tuple[str, Tally]]:
-    videos = (video for video in truth.videos if video in run.records)
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        while batch := list(islice(videos, 64)):  # map would keep every video's tally at once
-            yield from zip(batch, pool.map(partial(_tally, run, truth), batch), strict=True)
 
 
 def _tally(run: Run, truth: Truth, video: str) -> Tally:

@@ -15,8 +15,8 @@ from coparse.media.encode import VideoWriter
 from coparse.media.legend import Legend
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
+from coparse.results.pictures import resize_nearest, shrink, write_picture
 from coparse.results.records import FrameRecord
-from coparse.results.scores import resize_nearest, shrink
 
 SIDE = 480  # the longer side of each half, at most
 FRAMES = 900  # a longer video is thinned to this many
@@ -72,11 +72,3 @@ class Overlay:
             doubts[frame.name] = f"{self.stem}-{rank}.jpg"
             write_picture(self.folder / doubts[frame.name], self.draw(painted))
         return self._film.path.name if self._film else None, doubts
-
-
-def write_picture(path: Path, pixels: np.ndarray) -> None:
-    """Write RGB as a JPEG. Unlike cv2.imwrite, this raises an error on a full disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(
-        cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, 85))[1].data
-    )

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from coparse.results.overlay import write_picture
+from coparse.results.pictures import shrink, write_picture
 from coparse.results.records import Example, VideoRecord
 from coparse.results.run import Run
-from coparse.results.scores import shrink
 from coparse.results.tally import HEADLINE
 
 POINTS = 100  # in each video's chart, at most

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -113,6 +114,11 @@ class Run:
             name: {self.labels[at]: mean for at, mean in zip(v.labels, v.confidences, strict=True) if mean is not None}
             for name, v in self.records.items()
         }
+
+    @property
+    def mean_confidence(self) -> float:
+        """The mean over the videos of the confidence of their labelled pixels."""
+        return fmean(video.confidence for video in self.records.values())
 
     @cached_property
     def flags(self) -> list[Flag]:

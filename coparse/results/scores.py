@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from coparse.results.pictures import resize_nearest, shrink
+
 STORED_SIDE = 160  # the longer side of stored scores, at most
 _QUICKEST = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE)
 _QUICKEST += (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP)
@@ -14,25 +16,6 @@ def to_planes(scores: np.ndarray) -> np.ndarray:
     """Turn (h, w, labels) into contiguous (labels, h, w)."""
     height, width, labels = scores.shape
     return cv2.transpose(scores.reshape(-1, labels)).reshape(labels, height, width)
-
-
-def resize_nearest(plane: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """Give each pixel of a (height, width) picture the value that lies under its centre."""
-    if plane.shape == tuple(shape):
-        return plane
-    return cv2.resize(plane, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
-def shrink(picture: np.ndarray, side: int) -> np.ndarray:
-    """Reduce a picture until its longer side is at most side. Halving first is far quicker than one area resize."""
-    height, width = picture.shape[:2]
-    scale = side / max(height, width)
-    if scale >= 1:
-        return picture
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    while picture.shape[1] > 2 * size[0] and picture.shape[0] > 2 * size[1]:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    return cv2.resize(picture, size)
 
 
 def pack(planes: np.ndarray) -> bytes:

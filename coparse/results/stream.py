@@ -2,12 +2,9 @@
 
 import hashlib
 import json
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -17,11 +14,11 @@ from coparse.media.legend import Legend
 from coparse.media.masks import write_mask
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
+from coparse.results.ordered import in_order
 from coparse.results.overlay import Overlay
 from coparse.results.records import FrameRecord, VideoRecord
 from coparse.results.scores import measure, pack, to_planes
 
-T = TypeVar("T")
 MAX_THREADS = 4  # each holds a frame, and more would only wait for the painter
 
 
@@ -43,7 +40,8 @@ class VideoFiles:
             scores, table = stack.enter_context(self.scores.open("wb")), stack.enter_context(self.table.open("w"))
             pictures = Overlay(self.video, self.legend, self.root / "report", self.stem, stack) if overlay else None
 
-            def encode(position: int, one: Painted) -> tuple:
+            def encode(item: tuple[int, Painted]) -> tuple:
+                position, one = item
                 write_mask(self.masks / f"{one.frame.name}.png", one.mask, self.legend)
                 planes = to_planes(one.scores)
                 pair = pictures.draw(one) if pictures and pictures.shows(position) else None
@@ -51,7 +49,8 @@ class VideoFiles:
 
             threads = 1 if self.video.still else min(cv2.getNumThreads(), MAX_THREADS)
             frames, totals, peaks = 0, np.zeros((2, 1), np.int64), np.zeros(1)
-            for one, (pixels, mass), packed, pair in stack.enter_context(closing(_in_order(encode, painted, threads))):
+            encoded = stack.enter_context(closing(in_order(encode, enumerate(painted), threads)))
+            for one, (pixels, mass), packed, pair in encoded:
                 where, start = one.frame, scores.tell()
                 frame = FrameRecord(pixels, mass, where.name, where.index, where.time, start, start + len(packed))
                 scores.write(packed)
@@ -80,17 +79,3 @@ class VideoFiles:
         for path in (*self.masks.glob("*.png"), self.scores, self.table, *self.root.glob(f"report/{self.stem}*")):
             if path.is_file():
                 path.unlink()
-
-
-def _in_order(work: Callable[[int, Painted], T], frames: Iterable[Painted], threads: int) -> Iterator[T]:
-    """Map over the frames with their positions, reading no further ahead than the threads need."""
-    if threads <= 1:
-        yield from (work(*item) for item in enumerate(frames))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[T]] = deque()
-        for item in enumerate(frames):
-            pending.append(pool.submit(work, *item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
