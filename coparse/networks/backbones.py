@@ -69,7 +69,7 @@ class TimmBackbone(Backbone):
 
     def __init__(self, name: str, pretrained: bool = True) -> None:
         super().__init__()
-        self.model = model = _create_timm(name, pretrained)
+        self.model = model = _create_timm(str(name), pretrained)
         config = model.pretrained_cfg
         self.normalise = Normalise(config["mean"], config["std"])
         self.stage: int | None = None
@@ -109,15 +109,16 @@ def _create_timm(name: str, pretrained: bool) -> Any:
             file = local_file(config.hf_hub_id, config.hf_hub_filename or "model.safetensors")
             options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
     # Only plain ViTs take dynamic_img_size, and only some of those can skip their slow random initialisation.
-    for speed_up in ({"weight_init": "skip" if pretrained else ""}, {}):
-        with suppress(TypeError):
-            model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **speed_up, **options)
-            if getattr(model, "dynamic_img_size", False):
-                return model
     try:
+        for speed_up in ({"weight_init": "skip" if pretrained else ""}, {}):
+            with suppress(TypeError):
+                model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **speed_up, **options)
+                if getattr(model, "dynamic_img_size", False):
+                    return model
         return timm.create_model(name, features_only=True, **options)
-    except RuntimeError as error:
-        raise CoparseError(f'timm cannot make feature maps with "{name}": {error} Choose another model.') from error
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise CoparseError(f'timm cannot make a backbone of "{name}" ({cause}). Choose another model.') from error
 
 
 def _vgg16_blocks(count: int, pretrained: bool) -> nn.ModuleList:
