@@ -36,9 +36,12 @@ class RunFolder:
 
     def check(self) -> None:
         """Refuse a folder that a live run holds, or where a run would displace the user's files."""
-        if self.ledger.parent.is_dir():
-            self._acquire().release()
-        self._check_contents()
+        try:
+            if self.ledger.parent.is_dir():
+                self._acquire().release()
+            self._check_contents()
+        except OSError as error:
+            raise CoparseError(f"Cannot use {error.filename}: {error.strerror}. Choose another out=.") from error
 
     def begin(self) -> None:
         """Check the folder, take it for this process, and start an empty draft."""

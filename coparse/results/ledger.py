@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from coparse.atomic import atomic
+from coparse.errors import CoparseError
 
 Stamp = tuple[int, int, int]  # size, time of last change, checksum
 
@@ -24,7 +25,10 @@ def read_ledger(path: Path, root: Path) -> Iterator[tuple[Path, dict[str, Stamp]
     if path.exists():
         with path.open() as ledger:
             for line in ledger:
-                folder, stamps = json.loads(line)
+                try:
+                    folder, stamps = json.loads(line)
+                except ValueError as error:
+                    raise CoparseError(f"{path} is damaged. Remove the run, or choose another out=.") from error
                 if not Path(folder).is_absolute() and ".." not in Path(folder).parts:
                     yield root / folder, {name: stamp for name, stamp in stamps.items() if Path(name).name == name}
 

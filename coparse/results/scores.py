@@ -8,8 +8,6 @@ import numpy as np
 from coparse.results.pictures import resize_nearest, shrink
 
 STORED_SIDE = 160  # the longer side of stored scores, at most
-_QUICKEST = (cv2.IMWRITE_PNG_COMPRESSION, 1, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE)
-_QUICKEST += (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP)
 
 
 def to_planes(scores: np.ndarray) -> np.ndarray:
@@ -21,7 +19,7 @@ def to_planes(scores: np.ndarray) -> np.ndarray:
 def pack(planes: np.ndarray) -> bytes:
     """Compress (labels, h, w) probabilities as one grey PNG, each label's plane below the last."""
     strip = np.concatenate([shrink(plane, STORED_SIDE) for plane in planes])
-    return cv2.imencode(".png", strip, _QUICKEST)[1].tobytes()
+    return cv2.imencode(".png", strip)[1].tobytes()  # OpenCV's default is its quickest setting
 
 
 def unpack(packed: bytes, labels: int) -> np.ndarray | None:

@@ -95,7 +95,7 @@ class Tally:
         return {
             "truth": [self.classes[row] for row in rows],
             "predicted": [self.labels[column] for column in columns],
-            "pixels": self.counts[np.ix_(rows, columns)].tolist(),
+            "pixels": self.counts[rows][:, columns].tolist(),
         }
 
     def _rank(self, rows: np.ndarray, pixels: np.ndarray, planes: dict[int, np.ndarray]) -> None:

@@ -155,3 +155,11 @@ def test_stopping_at_any_step_leaves_a_whole_run_or_none(tmp_path, monkeypatch, 
         if next(steps) <= stop:
             break
     assert stop > 30
+
+
+def test_a_damaged_ledger_costs_no_file(tmp_path):
+    before = contents(make_run(tmp_path).path)
+    RunFolder(tmp_path).ledger.write_text('[".", {"run.js')
+    with pytest.raises(CoparseError, match="is damaged"):
+        make_run(tmp_path)
+    assert contents(tmp_path) == before
