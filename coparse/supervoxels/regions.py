@@ -11,11 +11,11 @@ BINS = 20
 
 @dataclass(frozen=True)
 class RegionGraph:
-    """Regions as nodes. Contacts and colours are sums over voxels, so merging regions adds them."""
+    """Regions as nodes. Contacts, values and sizes are sums over voxels, so merging regions adds them."""
 
     pairs: np.ndarray  # (edges, 2) uint32, each pair once
     contacts: np.ndarray  # (edges,) the voxel faces that a pair shares
-    colours: np.ndarray  # (regions, values)
+    values: np.ndarray  # (regions, dim)
     sizes: np.ndarray  # (regions,) voxels
 
     def merged(self, groups: np.ndarray) -> "RegionGraph":
@@ -23,27 +23,27 @@ class RegionGraph:
         count = int(groups.max()) + 1
         pairs, contacts = _distinct(groups.view(np.uint32)[self.pairs], self.contacts, count)
         sizes = np.bincount(groups, self.sizes).astype(np.int32)
-        return RegionGraph(pairs, contacts, _add_rows(self.colours, groups, count), sizes)
+        return RegionGraph(pairs, contacts, _add_rows(self.values, groups, count), sizes)
 
 
 def region_graph(labels: np.ndarray, sources: np.ndarray, frames: list[np.ndarray], histograms: bool) -> RegionGraph:
     """Describe a chunk's regions by three Lab histograms each, or else by their summed Lab colours."""
     count = int(labels.max()) + 1
-    colours, sizes = np.zeros((count, 3 * BINS if histograms else 3), np.float32), np.zeros(count, np.int32)
-    for frame, regions in zip(frames, labels.view(np.uint32), strict=True):
-        _add_colours(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab).reshape(-1, 3), regions.ravel(), histograms, colours, sizes)
-    return RegionGraph(*_distinct(*_touching(labels, sources), count), colours, sizes)
+    values, sizes = np.zeros((count, 3 * BINS if histograms else 3), np.float32), np.zeros(count, np.int32)
+    for t, (frame, regions) in enumerate(zip(frames, labels.view(np.uint32), strict=True)):
+        _add_colours(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab).reshape(-1, 3), regions.ravel(), histograms, values, sizes)
+    return RegionGraph(*_distinct(*_touching(labels, sources), count), values, sizes)
 
 
 @njit(cache=True, nogil=True)
-def _add_colours(lab: np.ndarray, labels: np.ndarray, histograms: bool, colours: np.ndarray, sizes: np.ndarray) -> None:
+def _add_colours(lab: np.ndarray, labels: np.ndarray, histograms: bool, values: np.ndarray, sizes: np.ndarray) -> None:
     for i, region in enumerate(labels):
         sizes[region] += 1
         for channel in range(3):
             if histograms:
-                colours[region, channel * BINS + lab[i, channel] * BINS // 256] += 1
+                values[region, channel * BINS + lab[i, channel] * BINS // 256] += 1
             else:
-                colours[region, channel] += lab[i, channel]
+                values[region, channel] += lab[i, channel]
 
 
 @njit(cache=True, nogil=True)

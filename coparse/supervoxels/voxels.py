@@ -6,7 +6,9 @@ from numba import njit
 
 from coparse.supervoxels.graph import BUCKETS, merge
 
+BLUR = 0.5  # the Gaussian's σ in pixels
 STEPS = 9  # weights to one unit of RGB distance, whose greatest value is 442
+FAR = 1e4  # the colour of a missing source, so distant that its edges count as missing
 # Each voxel's edges to earlier voxels, as (frames back, dy, dx). The later voxels bring the other half.
 OFFSETS = {
     6: np.array([(0, 0, -1), (0, -1, 0), (1, 0, 0)]),
@@ -17,18 +19,19 @@ OFFSETS = {
 
 
 def segment_voxels(
-    frames: list[np.ndarray], flows: list[np.ndarray | None], neighbours: int, blur: float, scale: float, min_size: float
+    frames: list[np.ndarray], flows: list[np.ndarray | None], neighbours: int, scale: float, min_size: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Give each voxel its region and its source, the voxel of the frame before that it came from (-1 for none).
 
-    Both are (frames, h, w), and a source is an index into the flattened chunk.
+    Both are (frames, h, w), and a source is an index into the flattened chunk. scale is the rule's c in RGB units and
+    min_size is in voxels: raising either gives larger regions.
     """
     height, width = frames[0].shape[:2]
     colours = np.empty((len(frames), 3, height, width), np.float32)
     sources = np.full((len(frames), height, width), -1, np.int32)
     for t, (frame, flow) in enumerate(zip(frames, flows, strict=True)):
         for channel, plane in enumerate(cv2.split(frame)):
-            cv2.GaussianBlur(plane.astype(np.float32), (0, 0), blur, dst=colours[t, channel])
+            cv2.GaussianBlur(plane.astype(np.float32), (0, 0), BLUR, dst=colours[t, channel])
         if t:
             still = np.zeros((height, width, 2), np.float32)
             _follow(still if flow is None else np.ascontiguousarray(flow, np.float32), t, sources[t])
@@ -44,6 +47,7 @@ def segment_voxels(
 
 @njit(cache=True, nogil=True)
 def _follow(flow: np.ndarray, t: int, sources: np.ndarray) -> None:
+    """Point frame t's voxels at their sources. Flow that leaves the picture, or is NaN, gives none."""
     height, width = sources.shape
     for y in range(height):
         for x in range(width):
@@ -62,7 +66,7 @@ def _weigh(colours: np.ndarray, sources: np.ndarray, offsets: np.ndarray, weight
             for channel in range(3):
                 plane, moved, origin = colours[t - 1, channel].ravel(), before[channel].ravel(), sources[t].ravel()
                 for i in range(height * width):
-                    moved[i] = plane[np.uint32(origin[i] - (t - 1) * height * width)] if origin[i] >= 0 else 1e4
+                    moved[i] = plane[np.uint32(origin[i] - (t - 1) * height * width)] if origin[i] >= 0 else FAR
         for k, (back, dy, dx) in enumerate(offsets):
             if back > t:
                 continue
