@@ -46,7 +46,7 @@ def _named(videos: Videos, stills: bool, skip: Container[Path]) -> Found:
         yield from _walk(root, root, stills, skip)
     else:
         paths = [_path(path) for path in ([videos] if isinstance(videos, str | Path) else videos)]
-        root = Path(os.path.commonpath([path.parent for path in paths] or ["."]))
+        root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
         for path in paths:
             yield from _walk(path, root, stills, skip) if path.is_dir() else [(_name(path, root), path)]
 

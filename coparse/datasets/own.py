@@ -75,11 +75,11 @@ def gather(
 
 
 def _find(videos: Videos, entries: Sequence[Entry], sampling: Sampling, stills: bool, skip: set[Path]) -> list[Video]:
-    """Images directly under videos= are stills, unless the tags name that folder as the one video."""
-    found = find_videos(videos, sampling, stills, skip)
+    """A folder that the tags name is a video, even if it is videos= itself or LabelMe has saved hints in it."""
+    rows = {path_key(row.video).rpartition("/")[2] for row in entries}
+    found = find_videos(videos, sampling, stills, {folder for folder in skip if path_key(folder.name) not in rows})
     if isinstance(videos, str | Path) and not stills and all(video.still and "/" not in video.name for video in found):
         folder = Path(videos).expanduser().resolve()
-        rows = {path_key(row.video).rpartition("/")[2] for row in entries}
         if folder.is_dir() and rows == {path_key(folder.name)} and len(found) > 1:
             return find_videos([folder], sampling)
     return found

@@ -33,8 +33,10 @@ def check(hints: Sequence[Hint], legend: Legend) -> None:
     """Refuse two labels on one pixel or on one box, and a box that other labels fill. The hints are on one frame."""
     size = max(hint.canvas for hint in hints)
     pixels, boxes = [hint for hint in hints if not hint.box], [hint for hint in hints if hint.box]
-    owner = np.full(size, -1, np.int32)
-    labels = np.array([hint.label for hint in pixels] + [-1])  # by owner
+    taken, by_label = np.zeros(size, bool), {hint.label: np.zeros(size, bool) for hint in hints}
+
+    def rival(hint: Hint, area: np.ndarray) -> Hint:
+        return next(other for other in pixels if other.label != hint.label and (other.area(size) & area).any())
 
     def clash(one: Hint, other: Hint, what: str) -> CoparseError:
         return CoparseError(
@@ -42,16 +44,16 @@ def check(hints: Sequence[Hint], legend: Legend) -> None:
             f"{what}. Move or delete one."
         )
 
-    for position, hint in enumerate(pixels):
+    for hint in pixels:
         area = hint.area(size)
-        under = owner[area]
-        if len(others := under[(under >= 0) & (labels[under] != hint.label)]):
-            raise clash(hint, pixels[others[0]], f"both cover {len(others)} pixel{'s' * (len(others) > 1)}")
-        owner[area] = position
+        if count := int(np.count_nonzero(area & taken & ~by_label[hint.label])):
+            raise clash(hint, rival(hint, area), f"they share {count} pixel{'s' * (count > 1)}")
+        taken |= area
+        by_label[hint.label] |= area
     for box in boxes if pixels else ():
-        under = owner[box.area(size)]
-        if ((under >= 0) & (labels[under] != box.label)).all():
-            raise clash(box, pixels[under[0]], "other labels fill its box")
+        area = box.area(size)
+        if not (area & (~taken | by_label[box.label])).any():
+            raise clash(box, rival(box, area), "other labels fill its box")
     for one, other in combinations(boxes, 2):
         if one.label != other.label and (one.canvas, one.bounds) == (other.canvas, other.bounds):
             raise clash(other, one, "they have the same box")

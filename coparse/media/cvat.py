@@ -12,7 +12,11 @@ def cvat_stem(video: str, frame_index: int) -> str:
 def flat_name(video: str) -> str:
     """A video's name as one safe word. A name that had to change gets a digest, so that two never meet."""
     flat = re.sub(r"[^\w-]+", "_", video)
-    return flat if flat == video else f"{flat[-100:]}-{hashlib.sha256(video.encode()).hexdigest()[:6]}"
+    return (
+        flat
+        if flat == video
+        else f"{flat[-100:]}-{hashlib.sha256(video.encode(errors='surrogateescape')).hexdigest()[:6]}"
+    )
 
 
 def cvat_label(name: str) -> str:

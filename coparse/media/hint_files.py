@@ -59,12 +59,14 @@ class _Reader:
         self.videos, self.legend, self.complete = {video.name: video for video in videos}, legend, complete
         self.names = VideoNames({video.name: video.path for video in videos})
         self.tags = {video: [legend.names[at] for at in ids] for video, ids in tags.items()}
-        self.stems: dict[str, list[str]] = defaultdict(list)
+        self.stems: dict[str | int, dict[str, int]] = defaultdict(dict)  # the frames with a stem, by video
         self.images: dict[Path, tuple[str, int]] = {}
         for video in videos:
             with suppress(VideoError):
                 for index, image in enumerate(video.images):
-                    self.stems[image.stem].append(video.name)
+                    self.stems[image.stem][video.name] = index
+                    if image.stem.isdecimal():
+                        self.stems[int(image.stem)][video.name] = index
                     self.images[image.resolve()] = video.name, index
 
     def drawings(self, file: Path, root: Path) -> Iterator[Named]:
@@ -93,7 +95,8 @@ class _Reader:
         size = drawing.size or video.size
         shapes = [shape for shape in drawing.shapes if shape.label != "__ignore__"]
         local = Legend.from_names(shape.label for shape in shapes)
-        outlines, others = [], []
+        outlines: list[Hint] = []
+        others: list[Hint] = []
         for shape in shapes:
             if not (area := shape.draw(size)).any():
                 raise CoparseError(f"{shape.source}: lies outside its {size[1]}x{size[0]} frame. Move or delete it.")
@@ -105,8 +108,8 @@ class _Reader:
     def _place(self, file: Path, root: Path, drawing: Drawing) -> tuple[str, FrameKey]:
         """Go by the picture, if it is one of the videos' own; else by the file's name; else by the picture's name."""
         picture = PurePosixPath(drawing.image.replace("\\", "/"))
-        if place := self.images.get((file.parent / picture).resolve()):
-            return place
+        if own := self.images.get((file.parent / picture).resolve()):
+            return own
         inside = file.relative_to(root).with_suffix("")
         texts: list[PurePath] = [inside] if drawing.own_file else []
         texts += [picture.parent / picture.stem, inside.parent / picture.stem] if picture.stem else []
@@ -118,8 +121,8 @@ class _Reader:
 
     def _by_stem(self, name: str, source: object) -> tuple[str, FrameKey]:
         folder, _, stem = name.rpartition("/")
-        if len(owners := self.stems.get(stem, [])) == 1 and not (folder and stem.isdecimal()):
-            return owners[0], stem
+        if len(owners := self.stems.get(stem, {})) == 1 and not (folder and stem.isdecimal()):
+            return next(iter(owners.items()))
         advice = self.names.nearest(folder or stem)
         raise CoparseError(f'{source}: "{name}" is not a frame of any video. Name it <video>/<frame>.{advice}')
 
@@ -129,11 +132,11 @@ class _Reader:
             return key
         if not key and len(video.times) == 1:
             return 0
-        stems, number = [image.stem for image in video.images], frame_number(key)
-        if key in stems:
-            return stems.index(key)
-        alike = [index for index, stem in enumerate(stems) if stem.isdecimal() and int(stem) == number]
-        if number is not None and (alike or not stems):
-            return alike[0] if alike else number
+        number = frame_number(key)
+        if number is not None and not video.images:
+            return number
+        for stem in (key, -1 if number is None else number):
+            if name in self.stems.get(stem, {}):
+                return self.stems[stem][name]
         fault = f'"{name}" has no frame "{key}"' if key else f'does not say which frame of "{name}" it is on'
         raise CoparseError(f"{source}: {fault}. Name it as the frame's mask, such as {name}/{video.frame_name(0)}.")

@@ -42,6 +42,8 @@ def image_size(path: Path) -> Size:
 def read_image(path: Path, size: Size | None = None) -> tuple[np.ndarray, Size]:
     """Return (height, width, 3) uint8 RGB as a viewer shows it, at size if that is given, and its own upright size."""
     with open_image(path, path, VideoError) as image:
+        if getattr(image, "is_animated", False) and image.format != "MPO":  # a phone's JPEG hides a depth or gain map
+            raise VideoError(f"{path}: holds several pictures. Save them as a folder of frames, or as a video file.")
         own_size = _upright_size(image)
         if size:
             image.draft("RGB", (2 * max(size),) * 2)  # a JPEG decodes far faster at 1/2, 1/4 or 1/8 of its size

@@ -13,11 +13,12 @@ from coparse.media.colours import BLACK, Colour, more_colours
 
 UNLABELLED = "unlabelled"
 MAX_LABELS = 254
+INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\ufeff"))
 
 
 def tidy(text: str) -> str:
-    """The text with composed accents, and single spaces between its words."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    """The text with composed accents, single spaces between its words, and no invisible strays."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
 
 
 def fold(text: str) -> str:

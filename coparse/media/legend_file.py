@@ -7,8 +7,8 @@ from PIL import ImageColor
 
 from coparse.errors import CoparseError
 from coparse.media.colours import BLACK, WHITE, Colour
-from coparse.media.legend import MAX_LABELS, UNLABELLED, Label, Legend, fold, means_nothing
-from coparse.media.table import Row, read_table
+from coparse.media.legend import MAX_LABELS, UNLABELLED, Label, Legend, fold, means_nothing, tidy
+from coparse.media.table import Row, column_key, read_table
 from coparse.media.tags import split
 from coparse.media.text import read_json
 
@@ -38,10 +38,10 @@ def read_legend(path: Path) -> Legend:
                 f'{row.where}: "{name}" has the id "{text}". A mask holds {MAX_LABELS} labels, with ids from 1 to '
                 f"{MAX_LABELS}: 0 is unlabelled and 255 is void."
             )
-        if set(row.all("")) - {"aliase", "alia", "description"}:
+        if set(row.all("")) - set(map(column_key, ("aliases", "alias", "description"))):
             raise CoparseError(f"{row.where}: has more cells than the header. Put quotes round any cell with a comma.")
         aliases = tuple(alias for cell in row.all("aliases", "alias") for alias in split(cell))
-        label = Label(name, _colour(row), ", ".join(map(str.strip, row.all("description"))), aliases)
+        label = Label(name, _colour(row), ", ".join(map(tidy, row.all("description"))), aliases)
         claims = {("id", at), *(("name", fold(spelling)) for spelling in (name, *aliases))}
         for kind, value in sorted(claims | ({("colour", label.colour)} if label.colour else set())):
             if (kind, value) in owners:

@@ -1,5 +1,6 @@
 """Sets of masks, for truth and for hints: a plain folder, a run's folder, or a CVAT export."""
 
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from coparse.media.legend_file import read_legend
 from coparse.media.masks import VOID
 from coparse.media.naming import FrameKey, VideoNames
 from coparse.media.tags import read_tags
+from coparse.media.text import decode_text
 
 MASK_SUFFIXES = (".png", ".bmp", ".tif", ".tiff")
 LABELMAP = "labelmap.txt"
@@ -36,8 +38,14 @@ class MaskSet:
         """The video and the frame of one of the files."""
         where = self.files[name]
         if self.labelmap and name.startswith("frame_") and name[6:].isdecimal():  # CVAT's names for a video's frames
-            video = videos.find(self.root.stem, where) or (videos.names[0] if len(videos.names) == 1 else None)
-            return (video, int(name[6:])) if video else None
+            video = (
+                videos.names[0] if len(videos.names) == 1 else videos.find(self.root.name.removesuffix(".zip"), where)
+            )
+            if video is None:
+                raise CoparseError(
+                    f"{self.root}: holds one video's frames, but does not say whose. Name it as the video."
+                )
+            return video, int(name[6:])
         return videos.place(name, where) or videos.place(f"{self.root.name}/{name}", where)
 
     def extend(self, legend: Legend) -> Legend:
@@ -145,15 +153,16 @@ def _cvat(root: Path) -> MaskSet:
 
 def _labelmap(file: Stored) -> dict[Colour, str]:
     labelmap: dict[Colour, str] = {}
-    try:
-        for line in map(str.strip, file.read().decode("utf-8-sig").splitlines()):
-            if line and not line.startswith("#"):
-                name, colour = line.split(":")[:2]
-                red, green, blue = map(int, colour.split(","))
-                if (other := labelmap.setdefault((red, green, blue), name)) != name:
-                    raise CoparseError(f'{file}: "{other}" and "{name}" share a colour. Change one, and export again.')
-    except ValueError as error:
-        raise CoparseError(f"{file}: must be UTF-8 lines of the form name:R,G,B::. Export it again.") from error
+    for number, line in enumerate(map(str.strip, decode_text(file.read(), file).split("\n")), start=1):
+        if not line or line.startswith("#"):
+            continue
+        if not (fields := re.match(r"([^:]+): *(\d+) *, *(\d+) *, *(\d+) *(:|$)", line)):
+            raise CoparseError(f"{file}, line {number}: is not of the form name:R,G,B::. Export it again.")
+        name, colour = fields[1].strip(), (int(fields[2]), int(fields[3]), int(fields[4]))
+        if (other := labelmap.setdefault(colour, name)) != name:
+            raise CoparseError(f'{file}: "{other}" and "{name}" share a colour. Change one, and export again.')
+    if not labelmap:
+        raise CoparseError(f"{file}: lists no labels. Export it again.")
     return labelmap
 
 

@@ -15,6 +15,7 @@ FrameKey = str | int  # a frame's stem as the user wrote it ("" for a still's on
 
 def path_key(text: str) -> str:
     """What the spellings of one path have in common."""
+    text = text.encode(errors="surrogateescape").decode(errors="replace")  # a file's name need not be UTF-8
     return PurePosixPath(fold(text).replace("\\", "/")).as_posix()
 
 

@@ -29,12 +29,16 @@ def read_bytes(path: Path, megabytes: int = MAX_MEGABYTES) -> bytes:
 
 
 def read_text(path: Path, megabytes: int = MAX_MEGABYTES) -> str:
+    return decode_text(read_bytes(path, megabytes), path)
+
+
+def decode_text(content: bytes, source: object) -> str:
     """UTF-8 text, whose lines all end in a line feed."""
     try:
-        return read_bytes(path, megabytes).decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise CoparseError(f'{path}, line {line}: is not UTF-8. Save it as UTF-8 (in Excel, "CSV UTF-8").') from error
+        line = content.count(b"\n", 0, error.start) + 1
+        raise CoparseError(f'{source}, line {line}: is not UTF-8. Save it as UTF-8 (Excel: "CSV UTF-8").') from error
 
 
 def read_json(path: Path, megabytes: int = MAX_MEGABYTES, **options: Any) -> Any:

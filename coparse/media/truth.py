@@ -46,30 +46,33 @@ class Truth:
         file, coding = self.files[video][key]
         return coding.read(file)
 
-    def check(self, video: str, frames: Sequence[tuple[str, int]], whole: bool = False) -> None:
-        """Refuse dense truth with a gap among these (name, index) frames.
-
-        With whole, they are all of the source's frames, and a mask that fits none of them is refused too.
-        """
-        files = self.files.get(video, {})
+    def check(self, video: str, frames: Sequence[tuple[str, int]]) -> None:
+        """Refuse truth that covers most of these (name, index) frames, but not all."""
         keys = [self._key(video, *frame) for frame in frames]
-        found = {key for key in keys if key is not None and (key != "" or len(frames) == 1)}
-        if whole and (stray := next((key for key in files if key not in found), None)) is not None:
-            raise CoparseError(
-                f'{files[stray][0]}: "{video}" has no such frame. Its frames are {frames[0][0]} to {frames[-1][0]}: '
-                "name each mask as its frame."
-            )
+        found = [key for key in keys if key is not None]
         # Stems are typed or copied by hand. Indices come from an export, which may hold any choice of frames.
-        if any(isinstance(key, str) for key in found) and None in keys and len(found) >= DENSE * len(frames):
-            beside = next(iter(files.values()))[0].path
+        if any(isinstance(key, str) for key in found) and DENSE * len(frames) <= len(found) < len(frames):
+            beside = self.files[video][found[0]][0].path
             raise CoparseError(
                 f"{beside.with_stem(frames[keys.index(None)][0])}: is missing, though {len(found)} of the video's "
                 f"{len(frames)} frames have truth. Add it (all 255 is not scored), or leave it out with end=."
             )
 
+    def check_source(self, video: Video) -> None:
+        """Refuse a mask that fits none of the source's frames, and a gap among the frames that are kept."""
+        frames = [(video.frame_name(index), index) for index in range(len(video.times))]
+        found = {self._key(video.name, *frame) for frame in frames} - ({""} if len(frames) > 1 else set())
+        for key, (file, _) in self.files[video.name].items():
+            if key not in found:
+                raise CoparseError(
+                    f'{file}: "{video.name}" has no such frame. Its frames are {frames[0][0]} to {frames[-1][0]}: '
+                    "name each mask as its frame."
+                )
+        self.check(video.name, [frames[index] for index in video.indices()])
+
     def _key(self, video: str, name: str, index: int) -> FrameKey | None:
         files = self.files.get(video, {})
-        keys = (name, index, *([""] if index == 0 else []))
+        keys: list[FrameKey] = [name, index] if index else [name, index, ""]
         numbered = self._numbered[video].get(int(name)) if files and name.isdecimal() else None
         return next((key for key in keys if key in files), numbered)
 
@@ -121,14 +124,10 @@ def open_truth(
     if strays:
         console.print(f"{len(strays)} truth masks, such as {strays[0][0]}, fit no video and are not scored.{advice}")
     truth = Truth(legend.names, files, objects)
+    for file, coding in (next(iter(frames.values())) for frames in files.values()):
+        coding.read(file)  # a wrong legend shows now, and not after the run
     for each in videos:
         if isinstance(each, Video) and each.name in files:
-            _check(truth, each)
+            with suppress(VideoError):  # such a video fails on its own, later
+                truth.check_source(each)
     return truth
-
-
-def _check(truth: Truth, video: Video) -> None:
-    file, coding = next(iter(truth.files[video.name].values()))
-    coding.read(file)  # a wrong legend shows now, and not after the run
-    with suppress(VideoError):  # such a video fails on its own, later
-        truth.check(video.name, [(video.frame_name(index), index) for index in range(len(video.times))], whole=True)

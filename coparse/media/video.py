@@ -120,10 +120,10 @@ class Video:
         from coparse.media.decode import header
 
         try:
-            length = (len(self.images) / FOLDER_RATE, FOLDER_RATE) if self.images else header(self.source)
+            seconds, rate = (len(self.images) / FOLDER_RATE, FOLDER_RATE) if self.images else header(self.source)
+            return self.sampling.estimate(seconds, rate) if seconds else max(1, len(self.indices()))
         except VideoError:  # it is raised again when the frames are read
             return 1
-        return self.sampling.estimate(*length)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -86,7 +86,7 @@ def test_labelme_shapes_and_the_tag_that_they_add(root, shape, bounds, pixels):
 )
 def test_ways_to_say_which_frame(root, file, image, video):
     labelme(root / file, ("sky", "point", [[1, 1]]), image=image)
-    assert summary(load(root, hints=file.split("/")[0]), video) == [(2, "sky", False, 1)]
+    assert summary(load(root, hints=file.rpartition("/")[0]), video) == [(2, "sky", False, 1)]
 
 
 def test_pictures_kept_beside_the_drawings_are_not_hints(root):
@@ -191,6 +191,23 @@ def test_a_corrected_cvat_export_with_a_stride_is_hints_and_truth(root, packed):
     assert (collection.truth.mask("a/clip", "000004", 4) == expected).all()
     assert collection.truth.mask("frames", "img_12", 4).max() == 2
     assert collection.truth.mask("frames", "img_10", 2) is None
+
+
+def test_an_export_with_cvat_s_own_frame_names_goes_by_its_name(root):
+    write_frames(root / "task" / "SegmentationClass", np.full((1, *SIZE, 3), 9, np.uint8), ["frame_000002.png"])
+    (root / "task" / "labelmap.txt").write_text("background:0,0,0::\nball:9,9,9::\n")
+    with pytest.raises(CoparseError, match="does not say whose"):
+        load(root, hints="task")
+    shutil.make_archive(root / "hints" / "clip", "zip", root / "task")
+    assert summary(load(root), "a/clip") == [(2, "ball", False, 48 * 64)]
+
+
+@pytest.mark.parametrize(("text", "message"), [("", "no labels"), ("a;1;2;3", "line 1"), ("a:1,2,3\nb:1,2,3", "share")])
+def test_a_faulty_labelmap_is_named(root, text, message):
+    write_frames(root / "hints" / "SegmentationClass")
+    (root / "hints" / "labelmap.txt").write_text(text)
+    with pytest.raises(CoparseError, match=f"labelmap.txt.*{message}"):
+        load(root)
 
 
 def test_export_stems_are_flat_and_unique():

@@ -49,6 +49,10 @@ def test_a_file_a_list_a_mapping_and_the_home_folder(lay, tmp_path, monkeypatch)
     assert named(collection) == {"one": ["sky"], "two": ["sea", "sky"]}
 
 
+def test_a_name_that_is_not_utf8_is_kept():
+    assert named(gather({"caf\udce9": PIXELS}, ["sky"])) == {"caf\udce9": ["sky"]}
+
+
 def test_a_link_back_to_a_parent_is_not_followed(lay, tmp_path):
     lay("a/clip.mp4")
     (tmp_path / "clips" / "a" / "loop").symlink_to(tmp_path / "clips")

@@ -23,7 +23,9 @@ def legend_from(tmp_path, text):
 
 
 def test_ids_follow_sorted_names_whatever_the_spelling():
-    legend = Legend.from_names(["Sky", " sky ", "Traffic  light", "e\u0301le\u0301phant", "éléphant", "NA"])
+    legend = Legend.from_names(
+        ["Sky", " sky\u200b ", "sky\0", "Traffic  light", "e\u0301le\u0301phant", "éléphant", "NA"]
+    )
     assert legend.names == ("unlabelled", "NA", "sky", "Traffic light", "éléphant")
     assert [legend.id_of(text) for text in ("SKY", "traffic light ", "na", "sea")] == [2, 3, 1, None]
 

@@ -9,7 +9,7 @@ from coparse.errors import CoparseError
 from coparse.media.legend import Legend
 from coparse.media.masks import write_mask
 from coparse.media.truth import VOID, open_truth
-from coparse.media.video import Video
+from coparse.media.video import Sampling, Video
 from tests.clips import scene, write_clip, write_frames
 
 LEGEND = Legend.from_names(["ball", "grass", "sky"])
@@ -104,6 +104,11 @@ def test_faults_name_the_file(tmp_path, masks, numbers, message):
     write_frames(tmp_path / "truth" / "clip", masks, [f"{number:06d}.png" for number in numbers])
     with pytest.raises(CoparseError, match=message):
         open_truth(tmp_path / "truth", LEGEND, [Video("clip", write_clip(tmp_path / "clip.mp4"))])
+
+
+def test_frames_that_are_not_labelled_need_no_truth(tmp_path):
+    write_frames(tmp_path / "clip", IDS[:5])
+    assert open_truth(tmp_path, LEGEND, [Video("clip", PIXELS, Sampling(end=0.2))]).videos == ("clip",)
 
 
 def test_truth_for_other_videos_is_reported(tmp_path, capsys):

@@ -226,6 +226,18 @@ def test_unreadable_files_are_named(tmp_path):
             read(tmp_path / name)
 
 
+def test_a_stack_of_pictures_is_not_taken_for_its_first(tmp_path):
+    first, *rest = map(Image.fromarray, PIXELS)
+    first.save(tmp_path / "a.tif", save_all=True, append_images=rest)
+    with pytest.raises(VideoError, match="holds several pictures"):
+        read(tmp_path / "a.tif")
+
+
+def test_a_live_recording_declares_no_length_and_is_whole(tmp_path):
+    video = Video("a", write_clip(tmp_path / "a.webm", codec="libvpx", live="1"))
+    assert len(list(video.frames())) == video.estimated_frames == 6
+
+
 def test_mixed_sizes_are_named(tmp_path):
     small = scene(3, (32, 32))[0]
     with pytest.raises(VideoError, match=r"000006\.png: is 32x32, but 000000\.png is 64x48.*stills=true"):
