@@ -35,7 +35,7 @@ def load_wild8(folder: Path, sampling: Sampling) -> Collection:
     for part in ("videos", "tags.csv", "truth"):
         if not (folder / part).exists():
             raise CoparseError(
-                f"{folder / part}: is missing. Wild-8 is not downloaded for you: put its clips in videos/, their tags in "
+                f"{folder / part}: is missing. Wild-8 is not downloaded: put its clips in videos/, their tags in "
                 "tags.csv, and its masks in truth/<video>/<frame>.png, with their ids or colours in labels.csv."
             )
     labels = folder / "labels.csv" if (folder / "labels.csv").exists() else None
