@@ -74,7 +74,7 @@ class TimmBackbone(Backbone):
         self.normalise = Normalise(config["mean"], config["std"])
         self.stage: int | None = None
         self.only_size = None
-        if getattr(model, "dynamic_img_size", False):
+        if _is_plain_vit(model):
             self.channels, self.stride = model.embed_dim, model.patch_embed.patch_size[0]
         else:
             strides = model.feature_info.reduction()
@@ -95,6 +95,10 @@ class TimmBackbone(Backbone):
         return features if features.shape[2:] == grid else F.interpolate(features, grid, mode="bilinear")
 
 
+def _is_plain_vit(model: nn.Module) -> bool:
+    return getattr(model, "dynamic_img_size", False) and hasattr(model, "num_prefix_tokens")
+
+
 def _create_timm(name: str, pretrained: bool) -> Any:
     import timm
 
@@ -103,7 +107,7 @@ def _create_timm(name: str, pretrained: bool) -> Any:
         try:
             config = timm.models.get_pretrained_cfg(name, allow_unregistered=False)
         except RuntimeError as error:
-            hint = did_you_mean(name, timm.list_pretrained())
+            hint = did_you_mean(name, timm.list_pretrained() if "." in name else timm.list_models())
             raise CoparseError(f'timm has no model named "{name}".{hint}') from error
         if pretrained and config.hf_hub_id:
             file = local_file(config.hf_hub_id, config.hf_hub_filename or "model.safetensors")
@@ -113,7 +117,7 @@ def _create_timm(name: str, pretrained: bool) -> Any:
         for speed_up in ({"weight_init": "skip" if pretrained else ""}, {}):
             with suppress(TypeError):
                 model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **speed_up, **options)
-                if getattr(model, "dynamic_img_size", False):
+                if _is_plain_vit(model):
                     return model
         return timm.create_model(name, features_only=True, **options)
     except (OSError, RuntimeError, ValueError) as error:

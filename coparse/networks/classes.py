@@ -7,7 +7,7 @@ from pathlib import Path
 
 _TABLE = tomllib.loads(Path(__file__).with_name("synonyms.toml").read_text(encoding="utf-8"))
 _KINDS = {name.strip(): kind for kind, names in _TABLE.items() for name in (kind, *names.split(","))}
-_PLURALS = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))
+_PLURALS = (("", ""), ("ies", "y"), ("s", ""), ("es", ""), ("ves", "f"), ("ves", "fe"))
 
 DETAILED = tuple(_TABLE)
 GENERALIZED = ("scene", "object")

@@ -82,7 +82,10 @@ def fit(
         warnings.filterwarnings("ignore", ".*(does not have many workers|sync_dist=True|LeafSpec|logging interval)")
         try:
             trainer.fit(module, SceneData(train, held_out, network, recipe, workers), ckpt_path=last, weights_only=True)
-        except CoparseError as error:  # a loader's worker puts its traceback before the message
+        except (
+            CoparseError,
+            MisconfigurationException,
+        ) as error:  # a loader's worker puts its traceback before the message
             raise CoparseError(str(error).rpartition("CoparseError: ")[2].strip()) from error
     return checkpoints.best
 

@@ -10,11 +10,11 @@ from coparse.networks.classifier import HEADS, load_classifier, read_checkpoint
 
 def ship(checkpoint: Path, command: str, data: str, folder: Path = HEADS) -> Path:
     """Write the checkpoint's head under its classifier's name, with the command, settings and data that made it."""
-    classifier, settings = load_classifier(checkpoint), read_checkpoint(checkpoint)[0]["settings"]
-    if not classifier.shares_trunk or classifier.backbone_spec != DINOV2:
+    record = read_checkpoint(checkpoint)[0]
+    if not record["shares_trunk"] or record["backbone"] != DINOV2:
         raise CoparseError(f"{checkpoint} is not a head on the frozen default backbone, and only those are shipped.")
-    path = folder / f"{settings['classifier']}.safetensors"
-    classifier.save(path, command=command, settings=settings, data=data)
+    path = folder / f"{record['settings']['classifier']}.safetensors"
+    load_classifier(checkpoint).save(path, command=command, settings=record["settings"], data=data)
     return path
 
 

@@ -1,0 +1,7 @@
+import pytest
+from huggingface_hub import try_to_load_from_cache
+
+
+def needs(repo):
+    cached = isinstance(try_to_load_from_cache(repo, "model.safetensors"), str)
+    return pytest.mark.skipif(not cached, reason=f"{repo} is not in the Hugging Face cache")
