@@ -30,7 +30,7 @@ def main(cfg: DictConfig) -> float:
 
     best = fit(data=data, out=out, recipe=recipe, wandb=wandb, **options)
     miou, constant = best["val/miou"], best["val/constant_miou"]
-    if rank_zero_only.rank == 0:
+    if rank_zero_only.rank == 0:  # type: ignore[attr-defined]
         console.print(f"Validation mIoU {miou:.1f}, where a constant prediction gets {constant:.1f}. To use it:")
         print(infer_command(out / "best.ckpt", recipe))
     return miou

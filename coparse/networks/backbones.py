@@ -105,7 +105,7 @@ def _create_timm(name: str, pretrained: bool) -> Any:
     options: dict[str, Any] = {"pretrained": pretrained}
     if ":" not in name:  # timm itself finds the weights of hf-hub: and local-dir: names
         try:
-            config = timm.models.get_pretrained_cfg(name, allow_unregistered=False)
+            config: Any = timm.models.get_pretrained_cfg(name, allow_unregistered=False)
         except RuntimeError as error:
             hint = did_you_mean(name, timm.list_pretrained() if "." in name else timm.list_models())
             raise CoparseError(f'timm has no model named "{name}".{hint}') from error
@@ -116,7 +116,7 @@ def _create_timm(name: str, pretrained: bool) -> Any:
     try:
         for speed_up in ({"weight_init": "skip" if pretrained else ""}, {}):
             with suppress(TypeError):
-                model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **speed_up, **options)
+                model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **options | speed_up)
                 if _is_plain_vit(model):
                     return model
         return timm.create_model(name, features_only=True, **options)

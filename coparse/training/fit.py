@@ -116,7 +116,7 @@ def _trainer(
         ) from error
 
 
-def _fastest_precision(device: str) -> str:
+def _fastest_precision(device: str) -> Any:
     """Mixed precision on a GPU, and on a CPU only if it has bf16 instructions: without them bf16 is slower."""
     if device != "cpu" and torch.cuda.is_available():
         return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"

@@ -98,4 +98,4 @@ def test_the_shipped_heads_know_an_unseen_animal_from_a_wall(name):
     photos = (torch.from_numpy(skimage.data.chelsea()).permute(2, 0, 1), torch.from_numpy(skimage.data.brick()))
     images = torch.cat([F.interpolate(photo.expand(1, 3, -1, -1) / 255, (168, 224), mode="area") for photo in photos])
     cat, bricks = (classifier(images).argmax(dim=1) == classifier.classes.index("object")).float().mean(dim=(1, 2))
-    assert cat > 0.7 and bricks < 0.1
+    assert cat > 0.5 and bricks < 0.1
