@@ -15,13 +15,13 @@ tag. The factor n gives coverage the range that ψ has over n picks, and σ is t
 term monotone and submodular, and adds n to the first pick's gain.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
 
@@ -40,11 +40,11 @@ class _Tiling:
     regions: int  # pools are batched up to this many regions
     similarities: int  # held at once
     dtype: torch.dtype  # in which candidates are screened
-    error: float  # the most that screening is off by in a mean similarity
 
 
-_CPU = _Tiling(regions=2**13, similarities=2**22, dtype=torch.float32, error=2e-5)
-_GPU = _Tiling(regions=2**18, similarities=2**29, dtype=torch.float16, error=2e-3)
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # it is four times as fast there, and slow elsewhere
+_CPU = _Tiling(regions=2**13, similarities=2**22, dtype=torch.bfloat16 if _HAS_BFLOAT16 else torch.float32)
+_GPU = _Tiling(regions=2**18, similarities=2**29, dtype=torch.float16)
 
 
 def select(
@@ -64,9 +64,10 @@ def select(
     """
     if objective not in ("sum", "coverage") or n < 1:
         raise ValueError(f'selection needs the objective "sum" or "coverage" and n >= 1, not {objective!r} and {n}')
-    device = features.device
-    tiling = _GPU if features.is_cuda else _CPU
     selections = [Selection(features.new_empty(0, dtype=torch.long), features.new_empty(0))] * len(pools)
+    home = features.device
+    features, tiling = (features, _GPU) if features.is_cuda else (features.cpu(), _CPU)  # Apple's GPUs lack float64
+    device = features.device
     for tags in _batches([len(pool) for pool in pools], tiling.regions):
         absent = len(features)  # pads the shorter pools, and sorts last
         rows = pad_sequence([pools[t].to(device, torch.long) for t in tags], True, absent)  # (tags, pool)
@@ -82,7 +83,7 @@ def select(
             gains, picks = _cover(nodes, psi.double(), real, lam, n, sigma, tiling)
         counts = (gains[:, :n] >= 0).sum(1).clamp(min=1).tolist()  # gains never rise
         for tag, chosen, gained, count in zip(tags, rows.gather(1, picks), gains, counts, strict=True):
-            selections[tag] = Selection(chosen[:count], gained[:count])
+            selections[tag] = Selection(chosen[:count].to(home), gained[:count].to(home))
     return selections
 
 
@@ -106,52 +107,67 @@ def _cover(
 ) -> tuple[Tensor, Tensor]:
     """Lazy greedy facility location on padded pools, giving (tags, picks) gains and positions.
 
-    Gains only fall, so an old gain bounds the new one. Each step screens, in low precision, the candidates whose bound
-    could still win, and settles the few that come within rounding of the best in double precision.
+    Gains only fall, so an old gain bounds the new one. Each step tightens the bounds that could still win, first in
+    low precision and then exactly. The picks are therefore the plain greedy's, whatever the device.
     """
     tags, size, dim = nodes.shape
     trust = torch.where(psi.amax(1, keepdim=True) > 0, psi / psi.amax(1, keepdim=True), real)
-    scale = n / trust.sum(1, keepdim=True)
-    # A last column holds 1 for a candidate and -t_j * (j's best match) for a node, so a product is j's improvement.
-    covered = pad(normalize(nodes, dim=2).mul_(trust[..., None]), (0, 8 - dim % 8))
-    candidates = covered.clone()
-    candidates[..., -1], covered[..., -1] = 1, trust
-    rough_candidates, rough_covered = candidates.to(tiling.dtype), covered.to(tiling.dtype)
+    points = nodes.mul_((trust / nodes.norm(dim=2).clamp(min=1e-12))[..., None])  # products are t_i t_j cos
+    matched = -trust  # each node's best product with a pick
     own = (lam * psi - sigma / n).masked_fill(~real, -torch.inf)
+    scale = n / trust.sum(1, keepdim=True)
     each = torch.arange(tags, device=nodes.device)[:, None]
-    tile, slack = max(tiling.similarities // (tags * size), 8), n * tiling.error
+    tile = max(tiling.similarities // (tags * size), 8)
+    rough = pad(points.to(tiling.dtype), (0, 2 + -(dim + 2) % 8))  # two last columns add margin - matched to a product
+    error = points.float().sub_(rough[..., :dim]).norm(dim=2)
+    margin = 1.01 * (error + trust * error.amax()) + 5e-5 * trust  # the most that rounding takes from a product
 
-    # Nothing is covered yet, so every improvement is positive and their sum is linear.
-    bound = own + scale * (candidates @ covered.sum(1)[..., None])[..., 0]
-    floor = bound.amax(1, keepdim=True) - 1e-6 * n  # the best gain is no lower
-    gains, picks = [], []
-    while True:
-        finalists = bound.topk(int((bound >= floor).sum(1).amax().clamp(min=1))).indices.sort().values
-        exact = [(candidates[each, part] @ covered.mT).relu_().sum(2) for part in finalists.split(tile // 4, dim=1)]
-        gain, best = (own[each, finalists] + scale * torch.cat(exact, dim=1)).float().max(dim=1, keepdim=True)
-        pick = finalists.gather(1, best)
-        gains.append(gain)
-        picks.append(pick)
-        if len(picks) == n or (gain < 0).all():
-            return torch.cat(gains, dim=1), torch.cat(picks, dim=1)
+    def exact(top: Tensor) -> Tensor:
+        parts = top.split(tile // 4, dim=1)
+        sums = [(points[each, part] @ points.mT).sub_(matched[:, None]).relu_().sum(2) for part in parts]
+        return own[each, top] + scale * torch.cat(sums, dim=1)
 
-        covered[..., -1] -= (candidates[each, pick] @ covered.mT)[:, 0].relu_()
-        rough_covered[..., -1] = covered[..., -1]
+    def at_most(top: Tensor) -> Tensor:
+        candidates = rough[each, top]
+        candidates[..., -2:] = 1
+        sums = [_positive_sums(part, rough) for part in candidates.split(tile, dim=1)]
+        return own[each, top] + scale * torch.cat(sums, dim=1)
+
+    # Nothing is matched yet, so no term is negative and their sum is linear. Rounding to float32 lets equal gains tie.
+    bounds = (own + n + scale * (points @ points.sum(1)[..., None])[..., 0]).float()
+    steps = [bounds.max(dim=1, keepdim=True)]
+    while len(steps) < n and (steps[-1].values >= 0).any():
+        pick = steps[-1].indices
+        matched = matched.maximum((points[each, pick] @ points.mT)[:, 0])
+        rough[..., -2] = margin - matched
+        rough[..., -1] = margin - matched - rough[..., -2]  # what did not fit in one number
         own.scatter_(1, pick, -torch.inf)
-        bound.scatter_(1, pick, -torch.inf)
-        linear = (candidates @ covered.sum(1)[..., None])[..., 0]
-        stale, floor, batch = bound.clone(), torch.zeros_like(floor), tile // 8  # a negative gain is never taken
-        while count := int((stale >= floor).sum(1).amax()):
-            top = stale.topk(min(count, batch)).indices
-            spread = [_absolute_sums(rough_candidates[each, part] @ rough_covered.mT) for part in top.split(tile, 1)]
-            rough = own[each, top] + scale * (linear[each, top] + torch.cat(spread, dim=1)) / 2  # x⁺ = (x + |x|) / 2
-            bound.scatter_(1, top, rough + slack)
-            stale.scatter_(1, top, -torch.inf)
-            floor, batch = floor.maximum(rough.amax(1, keepdim=True) - slack), 2 * batch
+        # No cosine passes 1, and a gain is convex in t_i. That rules out unlikely regions, and the pick, for free.
+        least, most = (-matched).relu().sum(1, keepdim=True), (trust - matched).sum(1, keepdim=True)
+        bounds = bounds.minimum((own + scale * least.lerp(most, trust) + 1e-9).float())
+        _tighten(bounds, at_most, tile // 4)
+        _tighten(bounds, exact, max(tile // 32, 1))
+        steps.append(bounds.max(dim=1, keepdim=True))
+    return torch.cat([step.values for step in steps], dim=1), torch.cat([step.indices for step in steps], dim=1)
 
 
-def _absolute_sums(tile: Tensor) -> Tensor:
-    """Σ|x| over the last axis. The norm reads the tile just once, which counts on a GPU, but is slow on a CPU."""
-    if tile.is_cuda:
-        return torch.linalg.vector_norm(tile, 1, dim=-1, dtype=torch.float32)
-    return tile.abs_().sum(-1, dtype=torch.float32)
+def _tighten(bounds: Tensor, evaluate: Callable[[Tensor], Tensor], batch: int) -> None:
+    """Lower the highest bounds to their values, in growing batches, until the best value beats all that are left."""
+    stale, best = bounds.clone(), torch.zeros_like(bounds[:, :1])  # a negative gain is never taken
+    while count := int((stale >= best).sum(1).amax()):
+        top = stale.topk(min(count, batch)).indices
+        values = evaluate(top).float().minimum(bounds.gather(1, top))
+        bounds.scatter_(1, top, values)
+        stale.scatter_(1, top, -torch.inf)
+        best, batch = best.maximum(values.amax(1, keepdim=True)), 2 * batch
+
+
+def _positive_sums(left: Tensor, right: Tensor) -> Tensor:
+    """Add up the positive products of each left row with the right rows, rounding upwards."""
+    tile = (left[0] @ right[0].T)[None] if len(left) == 1 else left @ right.mT  # the batched kernel copies right
+    upwards = 1 + torch.finfo(tile.dtype).eps / 2 + 5e-5
+    if tile.dtype != torch.float16:
+        return tile.relu_().sum(2, dtype=torch.float32) * upwards
+    # max(x, 0) = (x + |x|) / 2 reads the tile once and never writes it, and a GPU is short of bandwidth.
+    signed = (left.float() * right.sum(1, keepdim=True, dtype=torch.float32)).sum(2)
+    return (signed + torch.linalg.vector_norm(tile, 1, dim=2, dtype=torch.float32) * upwards) / 2

@@ -30,7 +30,7 @@ def region_graph(labels: np.ndarray, sources: np.ndarray, frames: list[np.ndarra
     """Describe a chunk's regions by three Lab histograms each, or else by their summed Lab colours."""
     count = int(labels.max()) + 1
     values, sizes = np.zeros((count, 3 * BINS if histograms else 3), np.float32), np.zeros(count, np.int32)
-    for t, (frame, regions) in enumerate(zip(frames, labels.view(np.uint32), strict=True)):
+    for frame, regions in zip(frames, labels.view(np.uint32), strict=True):
         _add_colours(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab).reshape(-1, 3), regions.ravel(), histograms, values, sizes)
     return RegionGraph(*_distinct(*_touching(labels, sources), count), values, sizes)
 

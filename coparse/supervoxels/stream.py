@@ -8,8 +8,8 @@ Felzenszwalb-Huttenlocher rule. Those regions are then merged in one of two ways
 - With no level, by mean colour down to a set number of regions, whatever the footage. The voxels' minimum size then
   follows from that number and the frame's size, and the rule's c is 0.
 
-Departures from streamGBH: weights are cut to 12 bits; edges in time follow the flow if there is any; the lowest level of
-each chunk is found afresh, so that chunks can run in parallel, and takes over ids by overlap on the shared frame; and a
+Departures from streamGBH: weights are cut to 12 bits; edges in time follow the flow if there is any; the lowest level
+of each chunk is found afresh, so that chunks run in parallel, and takes over ids by overlap on the shared frame; and a
 region that has shrunk below the minimum size may end by joining another old one.
 """
 
@@ -44,7 +44,7 @@ class Supervoxels:
 
     neighbours: int = 6  # or 26, which is three times the work
     level: int | None = None  # streamGBH's, from 0: higher is coarser. None merges until `regions` are left
-    regions: int = 500  # the most in any frame when there is no level. Tiny frames get fewer
+    regions: int = 450  # the most in any frame when there is no level. Tiny frames get fewer
     chunk: int = 10  # new frames in each
 
     def __post_init__(self) -> None:
