@@ -62,11 +62,11 @@ def test_a_moving_square_keeps_its_id_across_chunks(settings):
 
 @both_methods
 def test_flow_carries_ids_along_fast_motion(settings):
-    blocks = noise(4, 20).repeat(12, axis=0).repeat(12, axis=1)
-    frames, flow = [blocks[:, 12 * t : 12 * t + 64] for t in range(15)], np.full((48, 64, 2), (12, 0), np.float32)
+    blocks = noise(4, 34).repeat(12, axis=0).repeat(12, axis=1)
+    frames, flow = [blocks[:, 24 * t : 24 * t + 64] for t in range(15)], np.full((48, 64, 2), (24, 0), np.float32)
 
     def carried(ids):
-        return (ids[1:, :, :-12] == ids[:-1, :, 12:]).mean()
+        return (ids[1:, :, :-24] == ids[:-1, :, 24:]).mean()
 
     assert carried(run(frames, settings, flow=flow)) > 0.9
     assert carried(run(frames, settings)) < 0.7
