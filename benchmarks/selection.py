@@ -75,10 +75,12 @@ def main() -> None:
         peers = {name: timed(partial(apricot, features, name)) for name in ("naive", "lazy", "two-stage", "stochastic")}
         print("apricot: " + ", ".join(f"{name} {seconds:.2f} s" for name, (seconds, _) in peers.items()))
         fastest = min(seconds for seconds, _ in peers.values())
+        greedy = peers["naive"][1]
+        exact = min(seconds for seconds, picks in peers.values() if picks == greedy)
         for case, psi in cases.items():
             seconds, picks = timed(partial(ours, features, psi))
-            same = f", same picks as its naive: {picks == peers['naive'][1]}" if psi is not skewed else ""
-            print(f"{case}: {seconds:.3f} s, {fastest / seconds:.1f}x apricot's fastest{same}")
+            ratios = f"{fastest / seconds:.1f}x its fastest, {exact / seconds:.1f}x its fastest with greedy's picks"
+            print(f"{case}: {seconds:.3f} s, {ratios}" + ("" if psi is skewed else f"; same picks: {picks == greedy}"))
         return
     for case, psi in cases.items():
         seconds, picks = timed(partial(ours, features, psi))
