@@ -113,10 +113,11 @@ def _create_timm(name: str, pretrained: bool) -> Any:
             file = local_file(config.hf_hub_id, config.hf_hub_filename or "model.safetensors")
             options["pretrained_cfg_overlay"] = {"file": str(file), "custom_load": False}
     # Only plain ViTs take dynamic_img_size, and only some of those can skip their slow random initialisation.
+    quick: dict[str, Any] = options | {"weight_init": "skip" if pretrained else ""}
     try:
-        for speed_up in ({"weight_init": "skip" if pretrained else ""}, {}):
+        for attempt in (quick, options):
             with suppress(TypeError):
-                model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **options | speed_up)
+                model = timm.create_model(name, num_classes=0, dynamic_img_size=True, **attempt)
                 if _is_plain_vit(model):
                     return model
         return timm.create_model(name, features_only=True, **options)
