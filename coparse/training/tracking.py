@@ -9,7 +9,6 @@ import pytorch_lightning as pl
 from pytorch_lightning.loggers import WandbLogger
 
 from coparse.errors import CoparseError
-from coparse.results.tracking import check_login
 from coparse.training.lmsun import VOID, Example, read_example
 
 SHOWN = 8  # validation images logged after each epoch
@@ -21,6 +20,8 @@ def wandb_logger(
 ) -> Iterator[WandbLogger]:
     """Yield the logger of a new run, and finish that run, so that each job of a sweep has its own."""
     import wandb
+
+    from coparse.results.tracking import check_login
 
     try:
         run = wandb.init(
