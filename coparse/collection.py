@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from coparse.media.hints import Hint
+from coparse.media.ignore import Ignore
 from coparse.media.legend import Legend
 from coparse.media.truth import Truth
 from coparse.media.video import Video
@@ -23,3 +24,4 @@ class Collection:
     complete: bool = False
     hints: Mapping[str, tuple[Hint, ...]] = field(default_factory=dict)
     truth: Truth | None = None
+    ignore: Ignore = field(default_factory=Ignore)

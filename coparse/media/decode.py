@@ -14,10 +14,12 @@ from av.video.reformatter import VideoReformatter
 from coparse.errors import VideoError
 from coparse.media.images import Size, check_size
 from coparse.media.truncation import is_truncated
+from coparse.workers import cores
 
 Picture = Callable[[Size | None], np.ndarray]  # converts a frame, so that skipped frames cost only their decoding
 
 DEFAULT_RATE = 25.0
+DECODER_THREADS = 4  # each holds frames, and many videos are decoded at once
 
 
 def header(path: Path) -> tuple[float, float]:
@@ -45,7 +47,7 @@ def timeline(path: Path) -> list[float]:
 def decode(path: Path) -> Generator[tuple[float, Picture], None, None]:
     """Yield each frame's time, which ascends from 0, and the function that gives its pixels."""
     with _opened(path) as (container, stream):
-        stream.thread_type = "AUTO"
+        stream.thread_type, stream.thread_count = "AUTO", min(cores(), DECODER_THREADS)
         reformatter, period = VideoReformatter(), 1 / _rate(stream)
         first, time = None, -period
         clock = attrgetter("dts" if container.format.name == "avi" else "pts")  # AVI has no presentation times

@@ -1,6 +1,6 @@
 """Still pictures, upright and in RGB."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -63,6 +63,15 @@ def resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
     smaller = min(size[1], pixels.shape[1]), min(size[0], pixels.shape[0])  # INTER_AREA is exact only if no side grows
     pixels = cv2.resize(pixels, smaller, interpolation=cv2.INTER_AREA)
     return pixels if pixels.shape[:2] == tuple(size) else cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def resize_nearest(plane: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """Give each pixel of a (height, width) picture the value that lies under its centre."""
+    if plane.shape == tuple(shape):
+        return plane
+    import cv2
+
+    return cv2.resize(plane, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _upright_size(image: Image.Image) -> Size:

@@ -111,16 +111,23 @@ class Video:
         return height, width
 
     @cached_property
-    def estimated_frames(self) -> int:
-        """How many frames the header promises after sampling. Headers lie: use it for bars and estimates only."""
-        if self.still:
-            return 1
+    def header(self) -> tuple[float, float]:
+        """The length in seconds and the frame rate, before sampling. Headers lie: use it only for estimates."""
         if isinstance(self.source, np.ndarray):
-            return self.sampling.estimate(len(self.source) / FOLDER_RATE, FOLDER_RATE)
+            return (1 if self.still else len(self.source)) / FOLDER_RATE, FOLDER_RATE
+        if self.images:
+            return len(self.images) / FOLDER_RATE, FOLDER_RATE
         from coparse.media.decode import header
 
+        return header(self.source)
+
+    @cached_property
+    def estimated_frames(self) -> int:
+        """How many frames the header promises after sampling."""
+        if self.still:
+            return 1
         try:
-            seconds, rate = (len(self.images) / FOLDER_RATE, FOLDER_RATE) if self.images else header(self.source)
+            seconds, rate = self.header
             return self.sampling.estimate(seconds, rate) if seconds else max(1, len(self.indices()))
         except VideoError:  # it is raised again when the frames are read
             return 1

@@ -11,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 
 from coparse.atomic import PARTIAL
@@ -23,18 +22,18 @@ from coparse.media.video import Video
 from coparse.progress import track
 from coparse.results.formats import coco, cvat, mmseg
 from coparse.results.formats.item import Item
-from coparse.results.ordered import in_order
 from coparse.results.pictures import write_picture
 from coparse.results.records import FrameRecord
 from coparse.results.run import Run
 from coparse.results.scores import pixel_confidence
+from coparse.workers import parallel
 
 FORMATS = {"cvat": cvat, "coco": coco, "mmseg": mmseg}
 Chosen = Mapping[str, Sequence[FrameRecord]]
 
 
 def export(
-    run: Run,
+    run: Run | Path | str,
     format: str,
     out: Path | str,
     *,
@@ -51,7 +50,7 @@ def export(
     every n-th frame of each video, least_confident keeps that many over the whole run. val is the share of the videos
     that go to a validation set. images adds the frames themselves, read from the run's sources.
     """
-    out = Path(out).expanduser().absolute()
+    run, out = run if isinstance(run, Run) else Run.open(run), Path(out).expanduser().absolute()
     lone_json = out.suffix.lower() == ".json"
     for option, value, valid, wanted in (
         ("format", format, format in FORMATS, f"cvat, coco or mmseg.{did_you_mean(str(format), FORMATS)}"),
@@ -84,7 +83,7 @@ def export(
     with TemporaryDirectory(prefix=PARTIAL, dir=out.parent) as scratch:
         made = folder = Path(scratch, "export")
         folder.mkdir()
-        with closing(in_order(prepare, _jobs(run, chosen, images and not lone_json), cv2.getNumThreads())) as items:
+        with closing(parallel(prepare, _jobs(run, chosen, images and not lone_json))) as items:
             writer.write(folder, run.legend, track(items, "Exporting", total), unlabelled == "background")
         if lone_json:
             made = next(folder.glob("annotations/*.json"))

@@ -3,13 +3,11 @@
 from functools import partial
 from typing import Any
 
-import cv2
-
 from coparse.errors import CoparseError, did_you_mean
 from coparse.media.truth import Truth
-from coparse.results.ordered import in_order
 from coparse.results.run import Run
 from coparse.results.tally import Tally
+from coparse.workers import parallel
 
 
 def score(run: Run, truth: Truth) -> dict[str, Any]:
@@ -19,7 +17,7 @@ def score(run: Run, truth: Truth) -> dict[str, Any]:
     """
     total, objects = Tally(truth.names, run.legend), {}
     videos = [video for video in truth.videos if video in run.records]
-    for video, tally in zip(videos, in_order(partial(_tally, run, truth), videos, cv2.getNumThreads()), strict=True):
+    for video, tally in zip(videos, parallel(partial(_tally, run, truth), videos), strict=True):
         total.merge(tally)
         if video in truth.objects and (found := tally.result()["classes"].get(truth.names[truth.objects[video]])):
             objects[video] = found["IoU"]

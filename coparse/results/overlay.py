@@ -12,10 +12,11 @@ import cv2
 import numpy as np
 
 from coparse.media.encode import VideoWriter
+from coparse.media.images import resize_nearest
 from coparse.media.legend import Legend
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
-from coparse.results.pictures import resize_nearest, shrink, write_picture
+from coparse.results.pictures import shrink, write_picture
 from coparse.results.records import FrameRecord
 
 SIDE = 480  # the longer side of each half, at most

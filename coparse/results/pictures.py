@@ -1,17 +1,9 @@
 """Resize and write pictures, by calls that let other threads run."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
-
-
-def resize_nearest(plane: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """Give each pixel of a (height, width) picture the value that lies under its centre."""
-    if plane.shape == tuple(shape):
-        return plane
-    return cv2.resize(plane, (shape[1], shape[0]), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def shrink(picture: np.ndarray, side: int) -> np.ndarray:

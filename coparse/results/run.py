@@ -62,6 +62,7 @@ class Run:
         self.settings: dict[str, Any] = record["settings"]
         self.weights: dict[str, str] = record["weights"]
         self.failed: dict[str, str] = record["failed"]
+        self.seconds: dict[str, float] = {}  # for each stage, in the process that made the run
         self.metrics: dict[str, Any] | None = None
         self.records = {video["name"]: VideoRecord(**video) for video in record["videos"]}
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from coparse.results.pictures import resize_nearest, shrink
+from coparse.media.images import resize_nearest
+from coparse.results.pictures import shrink
 
 STORED_SIDE = 160  # the longer side of stored scores, at most
 

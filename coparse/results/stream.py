@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from coparse.errors import VideoError
@@ -14,12 +13,10 @@ from coparse.media.legend import Legend
 from coparse.media.masks import write_mask
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
-from coparse.results.ordered import in_order
 from coparse.results.overlay import Overlay
 from coparse.results.records import FrameRecord, VideoRecord
 from coparse.results.scores import measure, pack, to_planes
-
-MAX_THREADS = 4  # each holds a frame, and more would only wait for the painter
+from coparse.workers import parallel
 
 
 class VideoFiles:
@@ -47,9 +44,8 @@ class VideoFiles:
                 pair = pictures.draw(one) if pictures and pictures.shows(position) else None
                 return one, measure(one.mask, planes, one.labels), pack(planes), pair
 
-            threads = 1 if self.video.still else min(cv2.getNumThreads(), MAX_THREADS)
             frames, totals, peaks = 0, np.zeros((2, 1), np.int64), np.zeros(1)
-            encoded = stack.enter_context(closing(in_order(encode, enumerate(painted), threads)))
+            encoded = stack.enter_context(closing(parallel(encode, enumerate(painted))))
             for one, (pixels, mass), packed, pair in encoded:
                 where, start = one.frame, scores.tell()
                 frame = FrameRecord(pixels, mass, where.name, where.index, where.time, start, start + len(packed))

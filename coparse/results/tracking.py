@@ -6,8 +6,9 @@ from itertools import islice
 from typing import Any
 
 from coparse.errors import CoparseError, VideoError
+from coparse.media.images import resize_nearest
 from coparse.media.video import Video
-from coparse.results.pictures import resize_nearest, shrink
+from coparse.results.pictures import shrink
 from coparse.results.run import Run
 from coparse.results.tally import HEADLINE
 

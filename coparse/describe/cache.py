@@ -1,0 +1,109 @@
+"""The cache: a folder for each video's content, holding files of arrays that are either whole or absent."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+import zipfile
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from coparse.atomic import PARTIAL, atomic
+from coparse.errors import CoparseError
+
+Arrays = Mapping[str, np.ndarray]
+
+
+def key(*parts: object) -> str:
+    """A short name for all that an entry depends on."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def store(path: Path, arrays: Arrays, compress: Collection[str] = ()) -> None:
+    """Write an .npz file, deflating only the named arrays, and those lightly."""
+    with atomic(path) as partial, zipfile.ZipFile(partial, "w", compresslevel=1) as archive:
+        for name, array in arrays.items():
+            archive.compression = zipfile.ZIP_DEFLATED if name in compress else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w") as file:
+                np.lib.format.write_array(file, np.asarray(array), allow_pickle=False)
+
+
+def load(path: Path, *names: str) -> Arrays:
+    """Read the named arrays, or all of them."""
+    with np.load(path) as file:
+        return {name: file[name] for name in names or file}
+
+
+def is_whole(path: Path) -> bool:
+    """Whether the file is there, and every array in it matches its checksum."""
+    with suppress(OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        with zipfile.ZipFile(path) as archive:
+            return bool(archive.namelist()) and archive.testzip() is None
+    return False
+
+
+class Cache:
+    """Any number of runs may share one. It holds at most limit bytes, beyond what live runs need."""
+
+    def __init__(self, root: Path, limit: float) -> None:
+        self.root, self.limit = root, limit
+        self.videos, self.leases = root / "coparse-videos", root / "coparse-leases"
+        try:
+            for folder in (self.videos, self.leases):
+                folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CoparseError(f"{root}: cannot hold the cache ({error.strerror}). Give cache=DIR.") from error
+
+    @contextmanager
+    def writing(self, fingerprint: str) -> Iterator[Path]:
+        """Yield a video's folder. Another run that wants it waits, and then finds the work done."""
+        folder = self.videos / fingerprint
+        with FileLock(folder / "lock"):
+            for litter in folder.glob(f"{PARTIAL}*"):
+                litter.unlink()
+            os.utime(folder)
+            yield folder
+
+    @contextmanager
+    def lease(self, fingerprints: Iterable[str]) -> Iterator[None]:
+        """Keep these videos for as long as the block runs, and trim the cache before and after it."""
+        lease = self.leases / f"{uuid.uuid4().hex}.txt"
+        with FileLock(lease.with_suffix(".lock")):
+            with FileLock(self.leases / "trim"):
+                lease.write_text("\n".join(fingerprints))
+            self.trim()
+            yield
+            self.trim()
+
+    def trim(self) -> None:
+        """Drop the videos that were used longest ago, unless a live run has leased them."""
+        with FileLock(self.leases / "trim"):
+            needed = set()
+            for lease in self.leases.glob("*.txt"):
+                try:
+                    FileLock(lease.with_suffix(".lock"), timeout=0).acquire().lock.release()
+                except Timeout:
+                    needed.update(lease.read_text().split())
+                else:  # its run has ended, or was killed
+                    lease.unlink()
+                    lease.with_suffix(".lock").unlink(missing_ok=True)
+            sizes = {folder: _size(folder) for folder in self.videos.glob("*/")}
+            total = sum(sizes.values())
+            for folder in sorted(sizes, key=lambda folder: folder.stat().st_mtime):
+                if total > self.limit and folder.name not in needed:
+                    shutil.rmtree(folder, ignore_errors=True)
+                    total -= sizes[folder]
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for entry in os.scandir(folder):
+        with suppress(FileNotFoundError):  # another run has just renamed it
+            total += entry.stat().st_size
+    return total

@@ -1,0 +1,89 @@
+"""A span's looks: clusters of like patches, each with a SigLIP embedding.
+
+SigLIP costs about as much for one crop as DINOv2 does for a keyframe, and its tokens are noisy. So it sees only the few
+crops that between them show every look, and each look averages the tokens whose patches resemble it.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from coparse.describe.cache import Arrays
+from coparse.describe.networks import Networks, to_images
+from coparse.networks.siglip import GRID, SIDE
+
+LOOKS = 128
+SAMPLE = 6000  # patches that are clustered
+CROPS_PER_KEYFRAME = 4
+GUIDE = 0.2  # temperatures on the cosine of two patches: for SigLIP's attention,
+POOL = 0.1  # for a look's mean over tokens,
+SPREAD = 0.03  # and for a patch's mean over looks
+
+Crop = tuple[int, float, float, float]  # keyframe, and top, left and side as shares of the frame
+
+
+def describe_looks(pictures: Sequence[np.ndarray], features: Tensor, crops: int, networks: Networks) -> Arrays:
+    """features is (keyframes, h, w, dim), of unit length."""
+    features = features.to(networks.device)
+    centres = cluster(features.flatten(0, 2))
+    chosen = choose_crops((features @ centres.T).argmax(-1).cpu(), min(crops, CROPS_PER_KEYFRAME * len(pictures)))
+    grids = features.permute(0, 3, 1, 2)
+    guides = torch.cat([_resample(grids[key], *window) for key, *window in chosen])
+    guides = F.normalize(guides.flatten(2).mT, dim=2)  # (crops, tokens, dim)
+    images = to_images([_cut(pictures[key], *window) for key, *window in chosen], (SIDE, SIDE))
+    tower = networks.get("picture_tower")
+    tokens = networks.run(tower, images, (guides @ guides.mT - 1) / GUIDE).flatten(0, 1)
+    weights = (centres @ guides.flatten(0, 1).T / POOL).softmax(dim=1)
+    return {"centres": centres.half().cpu().numpy(), "embeddings": tower.embed(weights @ tokens).half().cpu().numpy()}
+
+
+def text_scores(features: Tensor, looks: Arrays, words: Tensor) -> Tensor:
+    """The cosine of each of (n, dim) patches with each word's embedding, through the looks that it is nearest to."""
+    centres, embeddings = (torch.from_numpy(looks[name]).float() for name in ("centres", "embeddings"))
+    return (features @ centres.T / SPREAD).softmax(dim=1) @ (embeddings @ words.T)
+
+
+def cluster(features: Tensor) -> Tensor:
+    """Spherical k-means. Each seed is the patch farthest from the earlier ones, so small things get looks too."""
+    order = torch.randperm(len(features), generator=torch.Generator().manual_seed(0))
+    features = features[order[:SAMPLE].to(features.device)]
+    seeds, nearest = [], features @ features.mean(dim=0)
+    for _ in range(min(LOOKS, len(features))):
+        seeds.append(features[nearest.argmin(keepdim=True)])
+        nearest = nearest.maximum(features @ seeds[-1][0])
+    centres = torch.cat(seeds)
+    for _ in range(5):
+        members = F.one_hot((features @ centres.T).argmax(dim=1), len(centres)).to(features)
+        centres = F.normalize(members.T @ features + 1e-3 * centres, dim=1)
+    return centres
+
+
+def choose_crops(looks: Tensor, count: int) -> list[Crop]:
+    """Greedily choose the windows that show the most of the looks least seen so far. looks is (keyframes, h, w)."""
+    windows = [(top, left, 1 / 2) for top, left in product((0, 1 / 4, 1 / 2), repeat=2)]
+    crops = [(key, *window) for key in range(len(looks)) for window in windows]
+    shown = torch.stack([_cut(looks[key], *window).flatten().bincount(minlength=LOOKS) for key, *window in crops])
+    seen, chosen = torch.zeros(LOOKS), []
+    for _ in range(count):
+        worth = (seen + shown).sqrt().sum(dim=1)
+        worth[chosen] = -1
+        chosen.append(int(worth.argmax()))
+        seen += shown[chosen[-1]]
+    return [crops[at] for at in chosen]
+
+
+def _cut(grid: np.ndarray | Tensor, top: float, left: float, side: float) -> np.ndarray | Tensor:
+    height, width = grid.shape[:2]
+    y, x = int(top * height), int(left * width)
+    return grid[y : y + max(round(side * height), 1), x : x + max(round(side * width), 1)]
+
+
+def _resample(grid: Tensor, top: float, left: float, side: float) -> Tensor:
+    """The (1, dim, GRID, GRID) features under a window's tokens."""
+    view = torch.tensor([[[side, 0, 2 * left + side - 1], [0, side, 2 * top + side - 1]]], device=grid.device)
+    places = F.affine_grid(view, [1, 1, GRID, GRID], align_corners=False)
+    return F.grid_sample(grid[None], places, padding_mode="border", align_corners=False)

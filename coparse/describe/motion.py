@@ -1,0 +1,90 @@
+"""Choose a span's keyframes, and tie every frame to the keyframes on each side of it."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from coparse.describe.cache import Arrays
+from coparse.describe.flow import flow, grey, residual, warp
+from coparse.describe.sizes import Sizes
+from coparse.media.images import resize
+from coparse.media.video import Frame
+from coparse.workers import parallel
+
+STEPS = 4  # stored moves are in quarters of a small pixel
+CHANGED = 12  # a residual above this, out of 255, is not noise
+BUSY = 0.12  # the change in a frame at which keyframes come at the full rate
+VIOLENT = 0.7  # and past which they come faster still, up to every frame
+IDLE = 0.2  # the share of the full rate that a still scene gets
+
+
+class Motion:
+    """The motion in one span, worked out as it is needed."""
+
+    def __init__(self, frames: Sequence[Frame], sizes: Sizes) -> None:
+        self.frames = frames
+        self.small = [resize(frame.pixels, sizes.small) for frame in frames]
+        self.greys = [grey(picture) for picture in self.small]
+
+    @cached_property
+    def backward(self) -> list[np.ndarray]:
+        """The flow from each frame but the first to the one before it."""
+        return list(parallel(lambda pair: flow(pair[1], pair[0]), pairwise(self.greys)))
+
+    def keyframes(self, rate: float) -> np.ndarray:
+        """The positions of the first frame, the last, and those between that share out the change evenly."""
+        changes = np.array([self._change(at) for at in range(1, len(self.frames))])
+        full = rate * np.diff([frame.time for frame in self.frames]).clip(1e-3)
+        demand = np.maximum(full * (changes / BUSY).clip(IDLE, 1), (changes - VIOLENT) / (1 - VIOLENT)).clip(max=1)
+        total = np.concatenate([[0], demand.cumsum()])
+        marks = np.linspace(0, total[-1], math.ceil(total[-1] - 1e-6) + 1)
+        return np.unique(np.abs(total - marks[:, None]).argmin(axis=1))
+
+    def record(self, rate: float) -> Arrays:
+        """keys holds the keyframes' positions. For each frame, on a grid of half the small size:
+
+        moves, (frames, 2, 2, h, w): the (dx, dy) to the keyframe before it, and to the one after it.
+        trust, (frames, 2, h, w): how far each of the two looks the same there, out of 255. It is 0 if there is none.
+        """
+        keys = self.keyframes(rate)
+        height, width = ((side + 1) // 2 for side in self.greys[0].shape)
+        moves = np.zeros((len(self.frames), 2, 2, height, width), np.int16)
+        trust = np.zeros((len(self.frames), 2, height, width), np.uint8)
+
+        def tie(leg: tuple[int, int]) -> None:
+            key, end = leg
+            side, step = (0, 1) if end > key else (1, -1)
+            total = None
+            for at in range(key + step, end + step, step):
+                hop = self.backward[at - 1] if side == 0 else flow(self.greys[at], self.greys[at + 1])
+                total = hop if total is None else hop + warp(total, hop)
+                moves[at, side] = (STEPS * resize(total, (height, width))).round().transpose(2, 0, 1)
+                trust[at, side] = self._trust(at, key, total, (height, width))
+
+        _ = self.backward
+        legs = [leg for first, last in pairwise(keys.tolist()) for leg in ((first, last), (last, first))]
+        list(parallel(tie, legs))
+        return {"keys": keys, "moves": moves, "trust": trust}
+
+    def _change(self, at: int) -> float:
+        """From 0 to about 1. The root lets a small animal in a still scene count."""
+        hop = self.backward[at - 1]
+        unexplained = (residual(self.small[at], self.small[at - 1], hop) > CHANGED).mean()
+        travel = cv2.norm(hop, cv2.NORM_L1) / hop.size / max(hop.shape)
+        return math.sqrt(unexplained) + 2 * travel
+
+    def _trust(self, at: int, key: int, moves: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        error = cv2.blur(resize(residual(self.small[at], self.small[key], moves), size), (3, 3))
+        return (254 / (1 + (error / 8) ** 2)).astype(np.uint8) // 8 * 8 + 1  # coarse steps compress well
+
+
+def sides(keys: np.ndarray, at: int) -> tuple[tuple[int, int], tuple[float, float]]:
+    """Which keyframes lie before and after a position, and the weight that their nearness gives them."""
+    before, after = max(int(keys.searchsorted(at)) - 1, 0), min(int(keys.searchsorted(at, "right")), len(keys) - 1)
+    since, until = at - keys[before], keys[after] - at
+    share = until / (since + until) if since and until else 0.5
+    return (before, after), (share, 1 - share)

@@ -1,0 +1,34 @@
+"""Text embeddings for a run's labels. Only a name that is neither shipped nor cached costs a pass of the text tower."""
+
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from coparse.describe.cache import is_whole, key, load, store
+from coparse.describe.networks import Networks
+from coparse.media.legend import Legend, fold
+from coparse.networks.hub import weights_id
+from coparse.networks.siglip import PROMPTS, SIGLIP
+from coparse.networks.vocabulary import EMBEDDINGS, WORDS, is_code
+from coparse.workers import parallel
+
+
+def embed_words(legend: Legend, networks: Networks, folder: Path) -> Tensor:
+    """(labels + common words, dim), in the order of Rows.text. An id with no name that tells anything gets zeros."""
+    common = load_file(EMBEDDINGS)["words"].float()
+    recipe = weights_id(SIGLIP), PROMPTS, networks.device.type, str(networks.dtype)
+
+    def embed(label: int) -> Tensor:
+        text = fold(legend.descriptions[label].replace("_", " "))
+        if label not in legend.ids or is_code(text):
+            return torch.zeros_like(common[0])
+        if text in WORDS:
+            return common[WORDS.index(text)]
+        path = folder / f"{key(text, recipe)}.npz"
+        if not is_whole(path):
+            store(path, {"embedding": networks.get("text_tower")([text])[0].cpu().numpy()})
+        return torch.from_numpy(load(path)["embedding"])
+
+    return torch.cat([torch.stack(list(parallel(embed, range(len(legend.names))))), common])

@@ -1,0 +1,25 @@
+"""The common words that ship with their text embeddings, and what a label's name tells."""
+
+import re
+import tomllib
+from pathlib import Path
+
+_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+EMBEDDINGS = Path(__file__).with_suffix(".safetensors")
+WORDS, GENERIC = (tuple(word.strip() for word in _TABLE[part].split(",")) for part in ("words", "generic"))
+
+
+def is_code(name: str) -> bool:
+    """Whether a name, such as species_17, part B or c01, tells nothing of the thing's looks."""
+    words = re.findall(r"[^\W\d_]+", name.casefold())
+    return all(word in GENERIC or (len(word) == 1 and word.isascii()) for word in words)
+
+
+if __name__ == "__main__":
+    import torch
+    from safetensors.torch import save_file
+
+    from coparse.networks.siglip import TextTower
+
+    tower = TextTower().requires_grad_(False)
+    save_file({"words": torch.cat([tower([word]) for word in WORDS]).half()}, EMBEDDINGS)

@@ -1,0 +1,67 @@
+"""One pool of threads, as many as the job has cores, shared by every stage and every level of nesting."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import TypeVar
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+# Set in a worker: an event for each `parallel` call above it, which fires when that call is abandoned.
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
+
+
+@cache
+def cores() -> int:
+    """$COPARSE_THREADS, or this process's share of the cores that it may run on."""
+    if (given := os.environ.get("COPARSE_THREADS", "")).isdecimal():
+        return max(int(given), 1)
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(allowed // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+
+
+@cache
+def _pool(process: int) -> tuple[ThreadPoolExecutor, threading.Semaphore]:
+    """The threads, and the count of idle ones. A forked process gets its own."""
+    return ThreadPoolExecutor(cores(), "coparse"), threading.Semaphore(cores())
+
+
+def parallel(work: Callable[[S], T], items: Iterable[S], ahead: int | None = None) -> Generator[T, None, None]:
+    """Yield work(item) for each item, in order, holding at most `ahead` results (by default two for each core).
+
+    The outermost call waits for an idle thread. A call from within a worker takes one only if it is idle now, and
+    otherwise does the work itself. So many videos get a thread each, and a lone video spreads over all of them.
+    """
+    pool, idle = _pool(os.getpid())
+    above, abandoned = _abandoned.get(), threading.Event()
+    pending: deque[Future[T]] = deque()
+
+    def run(item: S) -> T:
+        _abandoned.set((*above, abandoned))
+        try:
+            return work(item)
+        finally:
+            idle.release()
+
+    try:
+        for item in items:
+            if any(event.is_set() for event in above):
+                raise CancelledError
+            if idle.acquire(blocking=not above):
+                pending.append(pool.submit(copy_context().run, run, item))
+            else:
+                done: Future[T] = Future()
+                done.set_result(work(item))
+                pending.append(done)
+            while pending and (pending[0].done() or len(pending) >= (ahead or 2 * cores())):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        abandoned.set()  # after an error or Ctrl-C, workers stop at their next item
+        wait(pending)
