@@ -1,1 +1,30 @@
-"""Videos and a few tags for each go in; a label for every pixel comes out."""
+"""Videos and a few tags for each go in; a label for every pixel comes out.
+
+    run = coparse.parse("clips", {"pond.mp4": ["bird", "water"]})
+    run.masks["pond"][0]
+
+Each name is imported when it is first used, so importing coparse is quick.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "parse": "coparse.api",
+    "evaluate": "coparse.api",
+    "export": "coparse.results.export",
+    "Run": "coparse.results.run",
+    "Hint": "coparse.media.hints",
+    "CoparseError": "coparse.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'coparse' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

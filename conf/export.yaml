@@ -1,0 +1,18 @@
+# Write a run's masks as a data set for another tool.
+#
+#   coparse export run=runs/mine format=cvat out=mine.zip
+#   coparse export run=runs/mine format=mmseg out=mine val=0.2 every=5 min_confidence=0.7
+#   coparse export run=runs/mine format=cvat out=doubts.zip least_confident=50
+defaults:
+  - common
+  - _self_
+
+run: null  # the run's folder
+format: null  # cvat, coco or mmseg
+out: null  # a new folder, a .zip file, or for COCO's annotations alone a .json file
+unlabelled: background  # or ignore
+min_confidence: 0.0  # pixels whose label is less probable than this are ignored
+every: 1  # keep every n-th frame
+least_confident: null  # keep only this many frames, the least confident
+val: 0.0  # the share of the videos that go to a validation set
+images: true  # add the frames themselves

@@ -1,0 +1,33 @@
+"""Let users type paths and tags as they are. Hydra's grammar refuses spaces, commas, brackets and most of Unicode."""
+
+import os
+import re
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from coparse.settings import literal
+
+TEXT = {
+    *("videos", "tags", "out", "hints", "labels", "truth", "model", "ignore", "video_column", "tags_column"),
+    *("checkpoint", "cache", "run", "data", "image", "strokes", "video", "gaze"),
+}
+
+
+def quote_text(argument: str, sweep: bool) -> str:
+    """Quote the value of an option that holds a path or a tag, unless the user has. In a sweep, commas part values."""
+    name, equals, value = argument.partition("=")
+    if name.lstrip("+") not in TEXT or not equals or value == "null":
+        return argument
+    if os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111 (pathlib raises on ~nobody, and on a name too long)
+        return f"{name}={quoted(value)}"
+    if re.fullmatch(r"""(["']).*\1""", value) or (name == "ignore" and value.startswith("[")):
+        return argument
+    if name == "tags" and value.startswith("[") and value.endswith("]"):
+        tags = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))\s*(?:,|$)""", value[1:-1])
+        return f"tags=[{','.join(quoted(''.join(spellings).strip()) for spellings in tags)}]"
+    return f"{name}={','.join(map(quoted, value.split(',') if sweep else [value]))}"
+
+
+def quoted(text: str) -> str:
+    """Text that Hydra reads as one string, and in which OmegaConf finds no ${...}."""
+    return QuotedString(literal(text), Quote.double).with_quotes()

@@ -1,0 +1,24 @@
+"""`coparse evaluate`."""
+
+import json
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from coparse.api import evaluate
+from coparse.errors import CoparseError
+from coparse.results.summary import print_scores
+
+
+def main(cfg: DictConfig) -> float:
+    if cfg.run is None:
+        raise CoparseError("Give run=, the folder that out= named.")
+    out = cfg.out and Path(cfg.out).expanduser()
+    if out and out.exists():
+        raise CoparseError(f"{out} is there already. Choose another out=.")
+    metrics = evaluate(cfg.run, cfg.truth, cfg.dataset)
+    print_scores(metrics, by_class=True)
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(json.dumps(metrics, indent=1) + "\n")
+    return metrics["mIoU"]

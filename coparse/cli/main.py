@@ -1,0 +1,61 @@
+"""The `coparse` command. Each sub-command is a file in conf/ and a module here whose main takes that config."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import hydra
+from hydra.errors import ConfigCompositionException, HydraException
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from coparse.cli import usage
+from coparse.cli.arguments import quote_text
+from coparse.errors import CoparseError
+from coparse.settings import CONF
+
+
+def main(command: str | None = None) -> None:
+    """Run a sub-command, by default the first argument. A fault that the user can mend gets no traceback."""
+    typed = list(sys.argv)
+    try:
+        _run(*([command, *typed[1:]] if command else typed[1:] or ["--help"]), typed=typed)
+    except ConfigCompositionException as error:
+        sys.exit(usage.explain(error, command or typed[1]))
+    except (CoparseError, HydraException, OmegaConfBaseException) as error:
+        sys.exit(str(error).partition("\nSee https://")[0])
+    except OSError as error:
+        sys.exit(f"{error}. Mend that and give the command again: it resumes from the cache.")
+    except KeyboardInterrupt:
+        print("Stopped. The same command resumes from the cache.", file=sys.stderr)
+        sys.exit(130)
+    finally:
+        sys.argv = typed
+
+
+def _run(command: str, *arguments: str, typed: list[str]) -> None:
+    if command not in usage.COMMANDS or {"-h", "--help"} & set(arguments):
+        print(usage.describe(command))
+        return
+    sweep = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach main
+
+    @hydra.main(config_path=str(CONF), config_name=command, version_base="1.3")
+    def start(cfg: DictConfig) -> Any:
+        sys.argv = typed  # Lightning starts its other processes from this
+        try:
+            return import_module(f"coparse.cli.{command}").main(cfg)
+        except CoparseError as error:
+            if sweep:  # the other jobs go on, and Hydra names the one that failed
+                raise
+            sys.exit(str(error))
+
+    def launch(*overrides: str) -> None:
+        sys.argv = [typed[0], *(quote_text(argument, sweep) for argument in overrides)]
+        start()
+
+    if command == "infer":
+        import_module("coparse.cli.infer").with_output(launch, arguments, sweep)
+    else:
+        launch(*arguments)

@@ -1,0 +1,27 @@
+"""Pictures of the representatives, for the report."""
+
+import cv2
+import numpy as np
+
+from coparse.describe.description import Span
+from coparse.media.images import resize
+
+SIDE = 112
+
+
+def picture_of(span: Span, region: int) -> tuple[int, np.ndarray]:
+    """A frame's index, and a square cut from it round the patches that describe a region, with the rest dimmed."""
+    pooling, keys = span.pooling, span.motion["keys"]
+    entries = slice(*pooling["starts"][region : region + 2])
+    weights = np.zeros(span.patches["scales"].shape[:3], np.float32)
+    weights.flat[pooling["columns"][entries]] = pooling["weights"][entries]
+    number = int(weights.sum(axis=(1, 2)).argmax())
+    picture = span.picture(number)
+    height, width = picture.shape[:2]
+    strength = resize(weights[number], (height, width))
+    inside = strength >= strength.max() / 3
+    left, top, wide, tall = cv2.boundingRect(inside.view(np.uint8))
+    side = min(max(2 * wide, 2 * tall, height // 2, 1), height, width)
+    y, x = np.clip([top + (tall - side) // 2, left + (wide - side) // 2], 0, [height - side, width - side])
+    shown = np.where(inside[..., None], picture, picture // 2)[y : y + side, x : x + side]
+    return int(span.indices[keys[number]]), resize(shown, (SIDE, SIDE))

@@ -1,0 +1,98 @@
+"""The two ways to paint a span. Each is called with a frame, and gives its columns and its reduced scores."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+
+from coparse.describe.description import Span
+from coparse.media.images import resize, resize_nearest
+from coparse.paint import edges
+from coparse.paint.carry import carry, steady
+from coparse.paint.edges import by_texture, rescale, to_mask
+from coparse.workers import parallel
+
+FAINT = 0.02  # a label that is nowhere in a span more probable than this costs no work there
+
+
+class RegionBrush:
+    """One label for each supervoxel, as in the paper. logits and allowed are (regions, columns)."""
+
+    def __init__(self, span: Span, logits: Tensor, allowed: np.ndarray) -> None:
+        logits = logits.clamp(min=-1e30).masked_fill(~torch.from_numpy(allowed), -torch.inf)
+        self.ids, self.best, self.scores = span.ids, logits.argmax(dim=1).byte().numpy(), _bytes(logits.softmax(dim=1))
+
+    def __call__(self, at: int, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return resize_nearest(self.best[self.ids[at]], pixels.shape[:2]), self.scores[self.ids[at, ::2, ::2]]
+
+
+class EdgeBrush:
+    """Sharpen the keyframes' patch scores, carry them along the flow, and fit them to each frame's own edges.
+
+    logits is (patches, columns). allowed is (regions, columns), or None where nothing is fixed on regions. If the span
+    continues another's shot, `earlier` is that one's brush, so that no label jumps where they meet.
+    """
+
+    def __init__(self, span: Span, logits: Tensor, allowed: np.ndarray | None, earlier: "EdgeBrush | None") -> None:
+        self.motion, texture = span.motion, torch.from_numpy(span.patches["texture"])
+        raw = logits.softmax(dim=1).view(*texture.shape[:3], -1)
+        wanted = raw.amax(dim=(0, 1, 2)).numpy() >= min(FAINT, 1 / raw.shape[3])
+        if allowed is not None:
+            wanted |= allowed[~allowed[:, wanted].any(axis=1)].any(axis=0)
+        if earlier:
+            wanted[earlier.columns[earlier.sharp[-1].any(axis=(0, 1))]] = True
+        self.width, self.columns = len(wanted), np.flatnonzero(wanted).astype(np.uint8)
+        self.fixed = None if allowed is None else (span.ids, allowed[:, wanted])
+        raw, keys = raw[..., wanted], self.motion["keys"].tolist()
+        self.keys, self.size = {at: number for number, at in enumerate(keys)}, span.picture(0).shape[:2]
+        self.patch = self.size[1] / raw.shape[2]
+
+        def smooth(number: int) -> np.ndarray:
+            return rescale(_bytes(by_texture(raw[number], texture[number])), self.size)
+
+        def sharpen(number: int) -> np.ndarray:
+            prior = self._fix(steady(smoothed, self.motion, number), keys[number])
+            sharp = edges.WIDE(prior, span.picture(number), self.patch)
+            return edges.each_plane(lambda planes: cv2.blur(planes, (3, 3)), sharp)  # leaves the edges free to move
+
+        smoothed = list(parallel(smooth, range(len(keys))))
+        self.sharp = list(parallel(sharpen, range(len(keys))))
+        if earlier:
+            self.sharp[0] = _spread(earlier.sharp[-1], earlier.columns, self.width)[..., wanted].copy()
+        # Sharpening makes every pixel sure, so the scores that are kept are half the method's own.
+        reduced = self.motion["trust"].shape[2:]
+        pairs = zip(self.sharp, _bytes(raw), strict=True)
+        self.soft = [(rescale(sharp, reduced) >> 1) + (rescale(own, reduced) >> 1) for sharp, own in pairs]
+
+    def __call__(self, at: int, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def here(maps: list[np.ndarray]) -> np.ndarray:
+            return self._fix(maps[self.keys[at]] if at in self.keys else carry(maps, self.motion, at), at)
+
+        picture = resize(pixels, self.size)
+        mask = to_mask(edges.NARROW(here(self.sharp), picture, self.patch), picture, pixels)
+        return cv2.LUT(mask, np.resize(self.columns, 256)), _spread(here(self.soft), self.columns, self.width)
+
+    def _fix(self, probabilities: np.ndarray, at: int) -> np.ndarray:
+        """Keep each region to its allowed labels, but leave a little doubt, so that the edges can still be found."""
+        if self.fixed is None:
+            return probabilities
+        ids, allowed = resize_nearest(self.fixed[0][at], probabilities.shape[:2]), self.fixed[1]
+        bound = ~allowed.all(axis=1)[ids]
+        probabilities, kept = probabilities.copy(), allowed[ids[bound]] * (probabilities[bound] + 1.0)
+        probabilities[bound] = 230 * kept / kept.sum(axis=1, keepdims=True) + 0.1 * probabilities[bound]
+        return probabilities
+
+
+Brush = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
+def _bytes(probabilities: Tensor) -> np.ndarray:
+    return (255 * probabilities).round().byte().contiguous().numpy()
+
+
+def _spread(planes: np.ndarray, columns: np.ndarray, width: int) -> np.ndarray:
+    whole = np.zeros((*planes.shape[:2], width), np.uint8)
+    whole[..., columns] = planes
+    return whole

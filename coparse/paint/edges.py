@@ -1,0 +1,90 @@
+"""Move the edges between labels onto the picture's own, from patches down to the source's pixels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from coparse.media.images import Size, resize_nearest
+from coparse.paint.kernels import leaders, mean_field, snap
+
+# Lightness counts for less than hue, as shade does not change a label. Y, Cr, Cb, weighted.
+COLOURS = np.array([[0.12, 0.235, 0.045, 0], [0.5, -0.419, -0.081, 128], [-0.169, -0.331, 0.5, 128]], np.float32)
+P = dict(tau=0.07, sp=10, w=6, it=5, floor=0.03, mix=0.5)
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One run of mean-field inference over pixels."""
+
+    radius: float  # in patches
+    taps: int
+    reach: float
+    pull: float
+    floor: float
+    steps: int
+
+    def __call__(self, prior: np.ndarray, picture: np.ndarray, patch: float) -> np.ndarray:
+        """patch is a patch's side in this picture's pixels."""
+        offsets = _disc(self.taps, self.radius * patch)
+        return mean_field(
+            prior, cv2.transform(picture, COLOURS), offsets, self.reach, self.pull, self.floor, self.steps
+        )
+
+
+WIDE = Pass(radius=2.7, taps=48, reach=4.0, pull=6.0, floor=0.1, steps=3)  # on keyframes: clears the halo round things
+NARROW = Pass(radius=0.7, taps=16, reach=5.0, pull=4.0, floor=0.05, steps=2)  # on every frame: mends the flow's slips
+
+
+def by_texture(probabilities: Tensor, texture: Tensor) -> Tensor:
+    """Pull each of a keyframe's (h, w, labels) patches to the labels of the nearby patches with a texture like its own."""
+    shape, texture = probabilities.shape, F.normalize(texture.flatten(0, 1).float(), dim=1)
+    prior = probabilities.flatten(0, 1)
+    likeness = torch.addmm(_nearness(*shape[:2]), texture, texture.T, alpha=1 / P["tau"]).softmax(dim=1)
+    logits, current = (prior + P["floor"] * (prior > 0)).log(), prior
+    for _ in range(P["it"]):
+        current = torch.addmm(logits, likeness, current, alpha=P["w"]).softmax(dim=1)
+    return current.lerp(likeness @ current, P["mix"]).view(shape)
+
+
+def to_mask(probabilities: np.ndarray, picture: np.ndarray, source: np.ndarray) -> np.ndarray:
+    """Each source pixel's column. picture is the source at the size of the probabilities."""
+    best = leaders(probabilities)[0]
+    if best.shape == source.shape[:2]:
+        return best
+    mask = resize_nearest(best, source.shape[:2])
+    band = cv2.morphologyEx(best, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    snap(mask, band, probabilities, picture, source, 40.0)
+    return mask
+
+
+def rescale(probabilities: np.ndarray, size: Size) -> np.ndarray:
+    return each_plane(lambda planes: cv2.resize(planes, size[::-1]), probabilities)
+
+
+def each_plane(operation: Callable[[np.ndarray], np.ndarray], probabilities: np.ndarray) -> np.ndarray:
+    """Apply an OpenCV function, which takes at most 128 channels and drops the axis of a lone one."""
+    parts = [operation(probabilities[..., start : start + 128]) for start in range(0, probabilities.shape[2], 128)]
+    return np.atleast_3d(parts[0]) if len(parts) == 1 else np.dstack(parts)
+
+
+@lru_cache(maxsize=8)
+def _nearness(height: int, width: int) -> Tensor:
+    """Logits that fall with the distance of two patches. A patch is no witness for itself."""
+    places = torch.cartesian_prod(torch.arange(height), torch.arange(width)).float()
+    spread = P["sp"] * (height * width / 768) ** 0.5
+    return (-(torch.cdist(places, places) ** 2) / (2 * spread**2)).fill_diagonal_(-100)
+
+
+@lru_cache(maxsize=8)
+def _disc(count: int, radius: float) -> np.ndarray:
+    """(count, 2) offsets on a spiral, in opposite pairs so that no edge drifts."""
+    turn = np.arange(count // 2) + 0.5
+    distance, angle = 1 + (radius - 1) * (turn / len(turn)) ** 0.8, turn * np.pi * (3 - 5**0.5) / 2
+    half = (distance[:, None] * np.stack([np.sin(angle), np.cos(angle)], axis=1)).round().astype(np.int64)
+    return np.concatenate([half, -half])

@@ -1,0 +1,110 @@
+"""The three stages on one collection: describe each video, learn from a sample of them all, and paint each video."""
+
+from collections import Counter
+from collections.abc import Generator, Mapping, Sequence
+from copy import deepcopy
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from coparse.bags import make_bag
+from coparse.collection import Collection
+from coparse.describe.cache import Cache
+from coparse.describe.describer import Describer
+from coparse.describe.description import Span
+from coparse.describe.networks import Networks
+from coparse.describe.words import embed_words
+from coparse.devices import choose_device, choose_dtype
+from coparse.examples import picture_of
+from coparse.labellers.base import Bag, Learned, Task
+from coparse.media.video import Video
+from coparse.model import build_labeller
+from coparse.networks.classifier import Classifier, load_classifier
+from coparse.paint.hints import by_frame
+from coparse.paint.painted import Painted
+from coparse.paint.painter import Painter
+from coparse.progress import track
+from coparse.results.records import Example
+from coparse.settings import Settings, cache_root
+from coparse.workers import parallel
+
+SAMPLE = 60_000  # regions that are learned from, over all videos
+SAMPLE_VIDEOS = 4000  # the most videos that they come from
+VIDEO_SAMPLE = 3000  # regions by which one video is decided
+EXAMPLES = 10  # pictures for each label
+
+
+class Pipeline:
+    def __init__(self, collection: Collection, settings: Settings, device: torch.device | None = None) -> None:
+        self.collection, self.settings = collection, settings
+        self.labeller = build_labeller(settings.method)
+        device = device or choose_device(settings.device)
+        self.classifier: Classifier | None = None
+        if settings.checkpoint or settings.classifier != "none":
+            self.classifier = load_classifier(settings.checkpoint or settings.classifier, settings.backbone)
+        # A head is saved with the model, so the networks get a copy to cast.
+        running = deepcopy(self.classifier) if self.classifier and self.classifier.shares_trunk else self.classifier
+        self.networks = Networks(settings.backbone, running, device, choose_dtype(settings.precision, device))
+        self.cache = Cache(cache_root(settings.cache), settings.cache_gb * 1e9)
+        self.describer = Describer(settings, self.classifier, self.networks, self.cache, collection.ignore)
+        legend, classes = collection.legend, self.classifier.classes if self.classifier else ()
+        self.task = Task(
+            legend.descriptions,
+            legend.ids,
+            classes,
+            collection.complete,
+            settings.select,
+            settings.match,
+            settings.seed,
+            device,
+        )
+
+    @cached_property
+    def words(self) -> Tensor:
+        if not self.settings.text:
+            return torch.empty(0)
+        return embed_words(self.collection.legend, self.networks, self.cache.root / "coparse-words")
+
+    def bag(self, video: Video, size: int = VIDEO_SAMPLE) -> Bag:
+        """A described video, as a method sees it."""
+        collection = self.collection
+        tags, hints = collection.tags.get(video.name), collection.hints.get(video.name, ())
+        return make_bag(self.describer.description(video), tags, hints, collection.ignore, self.words, self.task, size)
+
+    def sample(self, videos: Sequence[Video]) -> dict[Video, Bag]:
+        """A bounded sample of the described videos. Of very many, those with hints or rare tags come first."""
+        tags = self.collection.tags
+        counts = Counter(tag for video in videos for tag in tags.get(video.name, ()))
+        luck = np.random.default_rng(self.settings.seed).random(len(videos))
+        rarest = [min((counts[tag] for tag in tags.get(video.name, ())), default=len(videos)) for video in videos]
+        unhinted = [video.name not in self.collection.hints for video in videos]
+        chosen = [videos[at] for at in sorted((luck * rarest * unhinted).argsort(kind="stable")[:SAMPLE_VIDEOS])]
+        size, _ = min(SAMPLE // len(chosen), VIDEO_SAMPLE), self.words
+        bags = parallel(lambda video: self.bag(video, size), chosen)
+        return dict(zip(chosen, track(bags, "Sampling regions", len(chosen)), strict=True))
+
+    def examples(self, learned: Learned, sample: Mapping[Video, Bag]) -> list[Example]:
+        videos, shown = list(sample), Counter[int]()
+
+        def draw(example: tuple[int, int, int]) -> Example:
+            label, video = example[0], videos[example[1]]
+            number, region = sample[video].places[example[2]].tolist()
+            index, picture = picture_of(Span(self.describer.description(video), number), region)
+            return Example(label, video.name, video.frame_name(index), picture)
+
+        wanted = []
+        for example in learned.examples:
+            shown[example[0]] += 1
+            if example[0] and shown[example[0]] <= EXAMPLES:
+                wanted.append(example)
+        return list(parallel(draw, wanted))
+
+    def paint(self, video: Video, learned: Mapping[str, Tensor]) -> Generator[Painted, None, None]:
+        bag, hints = self.bag(video), by_frame(self.collection.hints.get(video.name, ()))
+        verdict = self.labeller.decide(learned, bag, self.task)
+        painter = Painter(
+            verdict, bag, self.task, self.words, hints, self.collection.ignore, self.settings.paint.refine
+        )
+        return painter.paint(video, self.describer.description(video))
