@@ -9,11 +9,11 @@ import torch
 from coparse.errors import CoparseError
 
 
-def choose_device(name: str) -> torch.device:
-    """Turn "auto" into the best device present, and refuse one that is absent."""
+def choose_device(name: str, process: int = 0) -> torch.device:
+    """Turn "auto" into the best device present, and refuse one that is absent. Processes take the GPUs in turn."""
     present = {"cuda": torch.cuda.device_count, "mps": torch.mps.device_count, "cpu": lambda: 1}
     if name == "auto":
-        return torch.device(next(kind for kind, count in present.items() if count()))
+        name = next(kind for kind, count in present.items() if count())
     kind, _, index = name.partition(":")
     if kind not in present or not (index or "0").isdecimal():
         raise CoparseError(f"device={name} is not one of auto, cpu, cuda, cuda:1, mps.")
@@ -21,7 +21,7 @@ def choose_device(name: str) -> torch.device:
         raise CoparseError(
             f"device={name}: torch finds no such device on this machine. Give device=cpu or device=auto."
         )
-    return torch.device(name)
+    return torch.device(kind, process % present[kind]()) if name == "cuda" and process else torch.device(name)
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
@@ -29,13 +29,13 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if precision == "auto" and device.type == "cuda":
         precision = "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"
     elif precision == "auto" and device.type == "cpu":
-        precision = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+        precision = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
     return torch.bfloat16 if precision == "bf16" else torch.float32
 
 
 @contextmanager
 def library_threads(count: int) -> Iterator[None]:
-    """Give torch and OpenCV this many threads. With 1 they do not fight coparse.workers, and every sum has one order."""
+    """Give torch and OpenCV this many threads. With 1 they do not fight coparse.workers, and sums have one order."""
     before = torch.get_num_threads(), cv2.getNumThreads()
     torch.set_num_threads(count)
     cv2.setNumThreads(count)

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
+from rich.filesize import decimal
 
+from coparse.describe.cache import folder_size
 from coparse.describe.spans import SPAN
 from coparse.errors import CoparseError
 from coparse.media.video import Video
@@ -31,19 +33,19 @@ def check_cost(pipeline: Pipeline, videos: Sequence[Video], out: Path, processes
         frames, megapixels = video.estimated_frames, video.size[0] * video.size[1] / 1e6
         seconds += frames * (FRAME_SECONDS * scale + MEGAPIXEL_SECONDS * megapixels) / cores()
         written += frames * RESULT_BYTES * max(megapixels, 1) ** 0.5
-        if not pipeline.describer.description(video).outline.exists():
+        if not (description := pipeline.describer.description(video)).outline.exists():
             rate = video.sampling.fps or video.header[1] / video.sampling.stride
             keyframes, spans = 1 + (frames - 1) * min(settings.keyframes / rate, 1), 1 + frames // SPAN
             flop += keyframes * KEYFRAME_FLOP * scale + min(spans * settings.crops, 4 * keyframes) * CROP_FLOP
-            cached += (keyframes * KEYFRAME_BYTES + frames * FRAME_BYTES) * scale + spans * SPAN_BYTES
+            size = (keyframes * KEYFRAME_BYTES + frames * FRAME_BYTES) * scale + spans * SPAN_BYTES
+            cached += max(size - folder_size(description.folder), 0)  # a stopped run has stored some of it
     _check_space({pipeline.cache.root: cached, out: written})
     if pipeline.networks.device.type == "cpu":
         seconds += flop / _flops(pipeline.networks.dtype) / cores()
     if (seconds := seconds / processes) > LONG:
         length = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
-        console.print(
-            f"This will take about {length}, {cached / 1e9:.1f} GB of cache and {written / 1e9:.1f} GB of results."
-        )
+        space = f"{decimal(int(cached))} of cache and {decimal(int(written))} of results"
+        console.print(f"This will take about {length}, {space}.")
 
 
 def _check_space(needs: dict[Path, float]) -> None:
@@ -53,7 +55,7 @@ def _check_space(needs: dict[Path, float]) -> None:
         disks[disk] += int(size)
         if disks[disk] > (free := shutil.disk_usage(folder).free):
             raise CoparseError(
-                f"{folder}: its disk has {free / 1e9:.1f} GB free, and this run needs about {disks[disk] / 1e9:.1f} GB. "
+                f"{folder}: its disk has {decimal(free)} free, and this run needs about {decimal(disks[disk])}. "
                 "Free some space, move cache= or out=, or thin the frames with fps=."
             )
 

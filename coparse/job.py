@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from torch import Tensor
 
 from coparse.collection import Collection
-from coparse.devices import library_threads
+from coparse.describe.cache import key
+from coparse.devices import choose_device, library_threads
 from coparse.errors import CoparseError, VideoError
 from coparse.estimate import check_cost
 from coparse.media.video import Video
@@ -22,61 +23,83 @@ from coparse.results.records import Example
 from coparse.results.run import Run
 from coparse.results.writer import RunWriter
 from coparse.settings import Settings
-from coparse.team import Team, assemble
+from coparse.team import Team, together
 from coparse.workers import cores, parallel
 
+T = TypeVar("T")
 Advance = Callable[[float], None]
 
+SHOWN = 5  # causes, when every video has failed
+SHARED = "All machines must reach it by the same path, so put it on a shared file system."
 
-def run_job(
-    collection: Collection, settings: Settings, out: Path, model: Model | None, report: bool, inputs: Mapping[str, Any]
-) -> Run | None:
-    """Return the run, or None in any process but the first. inputs is recorded beside the settings."""
-    with assemble(settings) as team, library_threads(1), ExitStack() as stack:
-        writer = RunWriter(team.gather(out)[0], collection.legend)
-        if not team.rank:
-            stack.enter_context(writer.begin())
-        job = _Job(Pipeline(collection, settings, team.device), team)
-        pipeline, weights = job.pipeline, job.pipeline.describer.weights
-        learned = model.tensors(weights) if model else None
 
-        with job.timed("describe"):
-            job.each("Reading", lambda video, advance: (video.fingerprint, video.size, advance(video.estimated_frames)))
-            stack.enter_context(pipeline.cache.lease(video.fingerprint for video in job.videos))
-            if not team.rank:
-                check_cost(pipeline, job.videos, writer.folder.path, team.size)
-            job.each("Describing", pipeline.describer.describe)
-        with job.timed("label"):
-            _, examples = pipeline.words, []
-            if learned is None:
-                mine, examples = ({}, []) if team.rank else job.learn(report)
-                learned = team.gather(mine)[0]
+@dataclass(frozen=True)
+class Job:
+    """What to run. inputs is recorded beside the settings."""
 
-        def write(video: Video, advance: Advance) -> None:
-            with closing(pipeline.paint(video, learned)) as painted:
-                writer.write_video(video, collection.tags.get(video.name), _counted(painted, advance), report)
+    collection: Collection
+    settings: Settings
+    out: Path
+    model: Model | None
+    report: bool
+    inputs: Mapping[str, Any]
 
-        with job.timed("paint"):
-            job.each("Painting", write)
-        if team.rank:
-            return None
-        with job.timed("score and report" if collection.truth else "report"):
-            legend, complete = collection.legend, collection.complete
-            save_model(writer.model_folder, learned, settings, legend, complete, pipeline.classifier, weights)
-            record = dict(inputs) | {"complete": complete} | asdict(settings)
-            run = writer.finish(
-                settings=record,
-                weights=weights,
-                failed=job.failed,
-                examples=examples,
-                truth=collection.truth,
-                report=report,
-            )
-        run.seconds = job.seconds
+    def run(self) -> Run:
+        """Every process gets the run, and only the first gets its seconds."""
+        choose_device(self.settings.device)  # refused once, and before any process starts
+        path, seconds = together(self._work, self.settings.devices, self.settings.num_nodes)
+        run = Run.open(path)
+        run.seconds = seconds
         return run
 
+    def _work(self, team: Team) -> tuple[Path, dict[str, float]]:
+        collection, settings = self.collection, self.settings
+        with library_threads(1), ExitStack() as stack:
+            writer = RunWriter(team.gather(self.out)[0], collection.legend)
+            if not team.rank:
+                stack.enter_context(writer.begin())
+            pipeline = Pipeline(collection, settings, choose_device(settings.device, team.local_rank))
+            stages, weights = _Stages(pipeline, team), pipeline.describer.weights
+            learned = self.model.tensors(weights) if self.model else None
+            examples: Sequence[Example] = ()
 
-class _Job:
+            with stages.timed("describe"):
+                stages.read()
+                lease = stack.enter_context(pipeline.cache.lease(video.fingerprint for video in stages.videos))
+                team.agree(
+                    lease.with_name(team.gather(lease.name)[0]).exists(), f"A machine has its own cache. {SHARED}"
+                )
+                team.agree(writer.folder.draft.exists(), f"A machine cannot see out={writer.folder.path}. {SHARED}")
+                if not team.rank:
+                    check_cost(pipeline, stages.videos, writer.folder.path, team.size)
+                team.gather(None)  # so that a refusal comes before anyone's hours of work
+                stages.each("Describing", pipeline.describer.describe)
+            with stages.timed("label"):
+                _ = pipeline.words  # embedded once, before threads want them
+                if learned is None:
+                    learned, examples = ({}, ()) if team.rank else stages.learn(self.report)
+                    learned = team.gather(learned)[0]
+            with stages.timed("paint"):
+                stages.paint(learned, writer, self.report)
+            if not team.rank:
+                with stages.timed("score and report" if collection.truth else "report"):
+                    legend, complete = collection.legend, collection.complete
+                    save_model(writer.model_folder, learned, settings, legend, complete, pipeline.classifier, weights)
+                    writer.finish(
+                        settings=dict(self.inputs) | {"complete": complete} | asdict(settings),
+                        weights=weights,
+                        failed=stages.failed,
+                        examples=examples,
+                        truth=collection.truth,
+                        report=self.report,
+                    )
+            team.gather(None)
+            return writer.folder.path, {} if team.rank else stages.seconds
+
+
+class _Stages:
+    """Each process works on its share of the videos. A video that fails in one stage is left out of the later ones."""
+
     def __init__(self, pipeline: Pipeline, team: Team) -> None:
         self.pipeline, self.team = pipeline, team
         self.failed: dict[str, str] = {}
@@ -84,7 +107,6 @@ class _Job:
 
     @property
     def videos(self) -> list[Video]:
-        """Those that have not failed."""
         return [video for video in self.pipeline.collection.videos if video.name not in self.failed]
 
     @contextmanager
@@ -93,31 +115,62 @@ class _Job:
         yield
         self.seconds[stage] = time.perf_counter() - start
 
-    def each(self, title: str, work: Callable[[Video, Advance], object]) -> None:
-        """Work on this process's videos, and wait for the others'. A video that fails is left out from then on."""
-        videos = self.team.share(self.videos)
-        with progress(title, sum(video.estimated_frames for video in videos)) as advance:
+    def each(self, title: str, work: Callable[[Video, Advance], T], by_frames: bool = True) -> dict[str, T]:
+        """Work on this process's videos, wait for the others', and return what each gave, by name."""
+        weights = {video: video.estimated_frames if by_frames else 1 for video in self.videos}
+        videos = self.team.share(list(weights), list(weights.values()))
+        with progress(title, sum(weights[video] for video in videos)) as advance:
 
-            def attempt(video: Video) -> dict[str, str]:
+            def attempt(video: Video) -> tuple[str, T | VideoError]:
                 try:
-                    work(video, advance)
+                    return video.name, work(video, advance)
                 except VideoError as error:
-                    return {video.name: str(error)}
-                return {}
+                    return video.name, VideoError(str(error))  # without the frames that its traceback holds
 
-            outcomes = parallel(attempt, videos, ahead=len(videos))
-            mine = {name: cause for outcome in outcomes for name, cause in outcome.items()}
-        for failed in self.team.gather(mine):
-            self.failed |= failed
+            mine = list(parallel(attempt, videos, ahead=len(videos)))
+        outcomes = dict(sorted(pair for theirs in self.team.gather(mine) for pair in theirs))
+        self.failed |= {name: str(outcome) for name, outcome in outcomes.items() if isinstance(outcome, VideoError)}
         if not self.videos:
-            raise CoparseError("\n".join([*self.failed.values(), "No video could be read, so nothing was written."]))
+            causes = list(self.failed.values())[:SHOWN]
+            raise CoparseError("\n".join([*causes, "No video could be read, so nothing was written."]))
+        return {name: outcome for name, outcome in outcomes.items() if not isinstance(outcome, VideoError)}
 
-    def learn(self, report: bool) -> tuple[dict[str, Tensor], Sequence[Example]]:
+    def read(self) -> None:
+        """Hash and measure each video in one process, and tell the others."""
+        pipeline, tags = self.pipeline, self.pipeline.collection.tags
+        given = [(video.name, sorted(tags.get(video.name, [-1])), repr(video.sampling)) for video in self.videos]
+        self.team.agree(
+            key(given, pipeline.collection.legend.names),
+            "The machines were given different videos or tags. Give each the same command and files.",
+        )
+        self.team.agree(
+            pipeline.describer.keys,
+            "The machines differ in their settings, weights or hardware. Give each the same device= and precision=.",
+        )
+
+        def read(video: Video, advance: Advance) -> dict[str, Any]:
+            facts = {name: getattr(video, name) for name in ("fingerprint", "size", "header", "estimated_frames")}
+            advance(1)
+            return facts
+
+        facts = self.each("Reading", read, by_frames=False)
+        for video in self.videos:
+            vars(video).update(facts[video.name])  # they are cached properties
+
+    def learn(self, examples: bool) -> tuple[dict[str, Tensor], Sequence[Example]]:
         sample = self.pipeline.sample(self.videos)
         with library_threads(cores()), progress("Learning", 1) as advance:
             learned = self.pipeline.labeller.learn(list(sample.values()), self.pipeline.task)
             advance(1)
-        return dict(learned.tensors), self.pipeline.examples(learned, sample) if report else []
+        return dict(learned.tensors), self.pipeline.examples(learned, sample) if examples else ()
+
+    def paint(self, learned: Mapping[str, Tensor], writer: RunWriter, overlays: bool) -> None:
+        def write(video: Video, advance: Advance) -> None:
+            tags = self.pipeline.collection.tags.get(video.name)
+            with closing(self.pipeline.paint(video, learned)) as painted:
+                writer.write_video(video, tags, _counted(painted, advance), overlays)
+
+        self.each("Painting", write)
 
 
 def _counted(frames: Iterable[Painted], advance: Advance) -> Iterator[Painted]:

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coparse.errors import CoparseError, did_you_mean
+from coparse.errors import CoparseError
 from coparse.media.legend import Legend
 from coparse.media.text import existing, read_json
-from coparse.settings import Settings, load_settings, method_names
+from coparse.settings import Settings, check_names, load_settings, method_names
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -29,6 +29,7 @@ class Model:
     folder: Path
     record: Mapping[str, Any]
     legend: Legend
+    complete: bool
 
     @classmethod
     def open(cls, path: str | Path) -> "Model":
@@ -41,7 +42,12 @@ class Model:
         try:
             if record["format"] > FORMAT:
                 raise CoparseError(f"{folder} has format {record['format']}, newer than {FORMAT}. Upgrade coparse.")
-            return cls(folder, record, Legend.from_record(record["legend"]))
+            kept = record["settings"]
+            _ = (
+                [kept[name] for name in (*KEPT, "features")],
+                {**kept["backbone"], **record["method"], **record["weights"]},
+            )
+            return cls(folder, record, Legend.from_record(record["legend"]), bool(record["complete"]))
         except (KeyError, TypeError, ValueError) as error:
             raise CoparseError(f"{folder / 'model.json'} is damaged. Copy it again.") from error
 
@@ -114,6 +120,5 @@ def build_labeller(method: Mapping[str, Any]) -> "Labeller":
         known = [field.name for field in fields(kind)]
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise CoparseError(f"Cannot build the method {method['_target_']}: {error}. Name a Labeller.") from error
-    for name in values.keys() - known:
-        raise CoparseError(f"There is no option method.{name}.{did_you_mean(name, known)}")
+    check_names(values, known, "method.")
     return kind(**values)

@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
 from platformdirs import user_cache_path
 
@@ -83,6 +84,7 @@ class Settings:
     cache_gb: float
 
     def __post_init__(self) -> None:
+        self.backbone = {name: value for name, value in self.backbone.items() if value is not None}
         check_choice("classifier", self.classifier, "detailed", "generalized", "none")
         check_choice("precision", self.precision, "auto", "fp32", "bf16")
         for name, low in (("seed", 0), ("devices", 1), ("num_nodes", 1), ("cache_gb", 0)):
@@ -100,11 +102,18 @@ def load_settings(
     """
     chosen = _group("experiment", experiment) if experiment else OmegaConf.create()
     implied = next((choice["override /method"] for choice in chosen.pop("defaults", ())), "coparse")
-    method = {"name": method} if isinstance(method, str) else dict(method or {})
+    defaults = DictConfig(OmegaConf.load(CONF / "settings.yaml"))
+    method = {"name": method} if isinstance(method, str) else {} if method is None else method
+    for name, value in (options | {"method": method}).items():
+        if (name == "method" or isinstance(defaults.get(name), DictConfig)) and not isinstance(value, Mapping):
+            raise CoparseError(f"{name}={value}: {name} is a group of options. Set one as {name}.option=value.")
+    check_names(options.get("supervoxels", ()), defaults.supervoxels, "supervoxels.")
+    if "_target_" in options.get("backbone", ()):  # a class of its own does not inherit the default's name
+        options["backbone"] = {"name": None, **options["backbone"]}
+    method = dict(method)
     if "_target_" not in method:
         method = dict(_group("method", method.pop("name", implied))) | method
-    layers = OmegaConf.load(CONF / "settings.yaml"), _group("quality", quality), chosen
-    return to_settings(*layers, {"method": method} | options)
+    return to_settings(defaults, _group("quality", quality), chosen, {"method": method} | options)
 
 
 def to_settings(*layers: Any) -> Settings:
@@ -129,6 +138,18 @@ def method_names() -> dict[str, str]:
     return {_group("method", path.stem)._target_: path.stem for path in (CONF / "method").glob("*.yaml")}
 
 
+def check_names(names: Iterable[Any], known: Iterable[Any], prefix: str = "") -> None:
+    known = list(known)
+    for name in names:
+        if name not in known:
+            raise CoparseError(f"There is no option {prefix}{name}.{did_you_mean(str(name), known)}")
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise CoparseError(f"{name}={value} is not true or false.")
+
+
 def check_choice(name: str, value: object, *choices: str) -> None:
     if value not in choices:
         raise CoparseError(f"{name}={value} is not one of {', '.join(choices)}.{did_you_mean(str(value), choices)}")
@@ -146,6 +167,8 @@ def _group(group: str, name: str) -> DictConfig:
 
 def literal(value: Any) -> Any:
     """Turn paths into text, and keep OmegaConf from reading ${...} in it."""
-    if isinstance(value, dict | DictConfig):
+    if isinstance(value, Mapping):
         return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | ListConfig):
+        return [literal(item) for item in value]
     return re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value)) if isinstance(value, str | Path) else value

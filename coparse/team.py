@@ -1,37 +1,43 @@
 """The processes that share a run."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from coparse.devices import choose_device
-from coparse.media.video import Video
-from coparse.settings import Settings
+from coparse.errors import CoparseError
 
 T = TypeVar("T")
 
 
 class Team:
-    """One process on its own."""
+    """One process on its own. Cluster is the same for several, which must all make the same calls in the same order."""
 
-    rank, size = 0, 1
-
-    def __init__(self, settings: Settings) -> None:
-        self.device = choose_device(settings.device)
-
-    def __enter__(self) -> "Team":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def share(self, videos: Sequence[Video]) -> list[Video]:
-        """This process's videos."""
-        return list(videos)
+    rank, local_rank, size = 0, 0, 1
 
     def gather(self, value: T) -> list[T]:
         """Wait for all processes, and return each one's value, by rank."""
         return [value]
 
+    def share(self, items: Sequence[T], weights: Sequence[int]) -> list[T]:
+        """This process's items, in their order. The heaviest are dealt first, each to whoever has least."""
+        loads, mine = [(0, rank) for rank in range(self.size)], []
+        for at in sorted(range(len(items)), key=lambda at: -weights[at]):
+            load, rank = loads[0]
+            heapq.heapreplace(loads, (load + weights[at], rank))
+            if rank == self.rank:
+                mine.append(at)
+        return [items[at] for at in sorted(mine)]
 
-def assemble(settings: Settings) -> Team:
-    return Team(settings)
+    def agree(self, value: object, fault: str) -> None:
+        """Raise the fault in every process unless all have the same value."""
+        if any(other != value for other in self.gather(value)):
+            raise CoparseError(fault)
+
+
+def together(work: Callable[[Team], T], devices: int, nodes: int) -> T:
+    """Call work in each of devices × nodes processes. With several, it must pickle, and what it returns be small."""
+    if devices == nodes == 1:
+        return work(Team())
+    from coparse.cluster import launch
+
+    return launch(work, devices, nodes)

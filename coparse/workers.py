@@ -1,34 +1,52 @@
 """One pool of threads, as many as the job has cores, shared by every stage and every level of nesting."""
 
+import math
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 S = TypeVar("S")
 T = TypeVar("T")
 
+QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 # Set in a worker: an event for each `parallel` call above it, which fires when that call is abandoned.
 _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
-@cache
 def cores() -> int:
-    """$COPARSE_THREADS, or this process's share of the cores that it may run on."""
-    if (given := os.environ.get("COPARSE_THREADS", "")).isdecimal():
-        return max(int(given), 1)
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(allowed // int(os.environ.get("LOCAL_WORLD_SIZE", 1)), 1)
+    """The threads that this process may keep busy: $COPARSE_THREADS, or else the cores that it was given."""
+    given = os.environ.get("COPARSE_THREADS", "")
+    return max(int(given) if given.isdecimal() else _quota(), 1)
+
+
+def allowed_cores() -> set[int]:
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
 @cache
-def _pool(process: int) -> tuple[ThreadPoolExecutor, threading.Semaphore]:
+def _quota() -> int:
+    """A container, or a SLURM that binds no cores, may give less than the process can see."""
+    limits = [len(allowed_cores())]
+    with suppress(KeyError, ValueError):
+        limits.append(int(os.environ["SLURM_CPUS_PER_TASK"]))
+    with suppress(OSError, ValueError):  # it reads "max" where there is no limit
+        time, period = map(int, QUOTA.read_text().split())
+        limits.append(math.ceil(time / period))
+    return min(limits)
+
+
+@cache
+def _pool(process: int, threads: int) -> tuple[ThreadPoolExecutor, threading.Semaphore]:
     """The threads, and the count of idle ones. A forked process gets its own."""
-    return ThreadPoolExecutor(cores(), "coparse"), threading.Semaphore(cores())
+    return ThreadPoolExecutor(threads, "coparse"), threading.Semaphore(threads)
 
 
 def parallel(work: Callable[[S], T], items: Iterable[S], ahead: int | None = None) -> Generator[T, None, None]:
@@ -37,7 +55,8 @@ def parallel(work: Callable[[S], T], items: Iterable[S], ahead: int | None = Non
     The outermost call waits for an idle thread. A call from within a worker takes one only if it is idle now, and
     otherwise does the work itself. So many videos get a thread each, and a lone video spreads over all of them.
     """
-    pool, idle = _pool(os.getpid())
+    threads = cores()
+    pool, idle = _pool(os.getpid(), threads)
     above, abandoned = _abandoned.get(), threading.Event()
     pending: deque[Future[T]] = deque()
 
@@ -58,7 +77,7 @@ def parallel(work: Callable[[S], T], items: Iterable[S], ahead: int | None = Non
                 done: Future[T] = Future()
                 done.set_result(work(item))
                 pending.append(done)
-            while pending and (pending[0].done() or len(pending) >= (ahead or 2 * cores())):
+            while pending and (pending[0].done() or len(pending) >= (ahead or 2 * threads)):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -1,11 +1,45 @@
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from hypothesis import settings
 
+# Tests read the user's pretrained weights, and keep all else that they cache to themselves.
+CACHE = TemporaryDirectory(prefix="coparse-tests-")
+os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "huggingface").expanduser()))
+os.environ.update(XDG_CACHE_HOME=CACHE.name, HYPOTHESIS_STORAGE_DIRECTORY=CACHE.name)
+
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    CACHE.cleanup()
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Work in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def farm(here):
+    """The same, with the clips, tags.csv and truth of tests/farm.py."""
+    from tests.farm import lay_out
+
+    return lay_out(here)
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory):
+    """An undisturbed run on the farm, in one process. Tests only read it."""
+    from tests.farm import lay_out, parse
+
+    root = lay_out(tmp_path_factory.mktemp("reference"))
+    return parse(root / "clips", root / "tags.csv", truth=root / "truth", out=root / "run", cache=root / "cache")
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ TEXT = {
     *("videos", "tags", "out", "hints", "labels", "truth", "model", "ignore", "video_column", "tags_column"),
     *("checkpoint", "cache", "run", "data", "image", "strokes", "video", "gaze"),
 }
+QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 
 
 def quote_text(argument: str, sweep: bool) -> str:
@@ -20,12 +21,17 @@ def quote_text(argument: str, sweep: bool) -> str:
         return argument
     if os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111 (pathlib raises on ~nobody, and on a name too long)
         return f"{name}={quoted(value)}"
-    if re.fullmatch(r"""(["']).*\1""", value) or (name == "ignore" and value.startswith("[")):
+    if QUOTED.fullmatch(value) or (name == "ignore" and value.startswith("[")):
         return argument
     if name == "tags" and value.startswith("[") and value.endswith("]"):
         tags = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))\s*(?:,|$)""", value[1:-1])
         return f"tags=[{','.join(quoted(''.join(spellings).strip()) for spellings in tags)}]"
     return f"{name}={','.join(map(quoted, value.split(',') if sweep else [value]))}"
+
+
+def unquoted(value: str) -> str:
+    """A value without the quotes that the user may have put round it for Hydra."""
+    return found[2] if (found := QUOTED.fullmatch(value)) else value
 
 
 def quoted(text: str) -> str:

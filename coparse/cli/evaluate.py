@@ -6,6 +6,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from coparse.api import evaluate
+from coparse.atomic import atomic
 from coparse.errors import CoparseError
 from coparse.results.summary import print_scores
 
@@ -19,6 +20,6 @@ def main(cfg: DictConfig) -> float:
     metrics = evaluate(cfg.run, cfg.truth, cfg.dataset)
     print_scores(metrics, by_class=True)
     if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text(json.dumps(metrics, indent=1) + "\n")
+        with atomic(out) as partial:
+            partial.write_text(json.dumps(metrics, indent=1) + "\n")
     return metrics["mIoU"]

@@ -1,16 +1,19 @@
 """`coparse infer`."""
 
+import re
+import secrets
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from coparse.api import parse
+from coparse.cli.arguments import quoted, unquoted
 from coparse.errors import CoparseError
 from coparse.media.files import natural_key
 from coparse.progress import console
@@ -31,9 +34,10 @@ def main(cfg: DictConfig) -> float:
     if options["videos"] is None and options["dataset"] in (None, "demo") and options["tags"] is None:
         console.print("The demo: short clips, made as camera moves over photographs that ship with scikit-image.")
     run = parse(**options)
-    print_summary(run, run.seconds)
-    if tracked:
-        log_run(run, group=group, **logger)
+    if run.seconds:  # of several processes, only the first has them
+        print_summary(run, run.seconds)
+        if tracked:
+            log_run(run, group=group, **logger)
     if run.failed:
         raise CoparseError(
             f"{len(run.failed)} of {len(run.failed) + len(run.videos)} videos failed. The rest are done."
@@ -44,22 +48,19 @@ def main(cfg: DictConfig) -> float:
 
 def with_output(launch: Callable[..., None], arguments: Sequence[str], sweep: bool) -> None:
     """Launch into out=, or into a new folder named for the time, and end a sweep with its table."""
-    given = [argument.removeprefix("out=") for argument in arguments if argument.startswith("out=")]
-    stamp = datetime.now().strftime("runs/%Y-%m-%d_%H-%M-%S")
-    free = next(path for number in count() if not (path := Path(f"{stamp}-{number}" if number else stamp)).exists())
-    out = Path(given[-1].strip("\"'")).expanduser() if given and given[-1] != "null" else free
-    if sweep and "," in str(out):
-        raise CoparseError(
-            f"out={out}: a sweep has one folder, with no comma in its name. Each job gets its own in it."
-        )
+    given = [argument for argument in arguments if re.match(r"\+*(out|hydra\.sweep\.dir)=", argument)]
+    named = unquoted(given[-1].partition("=")[2]) if given else ""
+    fresh = f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_{secrets.token_hex(3)}"  # runs may start in the same second
+    out = Path(fresh if named in ("", "null") else named).expanduser()
 
     def finished() -> set[tuple[Path, int]]:
         return {(path.parent, path.stat().st_mtime_ns) for path in out.glob("*/run.json")} if sweep else set()
 
-    earlier, others = finished(), [argument for argument in arguments if not argument.startswith("out=")]
+    earlier, others = finished(), [argument for argument in arguments if argument not in given]
     first = next((at for at, argument in enumerate(others) if "=" in argument and argument[0] != "-"), len(others))
     try:
-        launch(*others[:first], f"out={out}", *others[first:])
+        launch(*others[:first], f"out={quoted(str(out))}", *others[first:])
     finally:
         if jobs := sorted((folder for folder, _ in finished() - earlier), key=lambda folder: natural_key(folder.name)):
-            summarise_sweep(out, jobs)
+            with FileLock(out / ".coparse-sweep.lock"):  # under torchrun or srun, every process comes here
+                summarise_sweep(out, jobs)

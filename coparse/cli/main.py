@@ -22,16 +22,21 @@ def main(command: str | None = None) -> None:
     try:
         _run(*([command, *typed[1:]] if command else typed[1:] or ["--help"]), typed=typed)
     except ConfigCompositionException as error:
-        sys.exit(usage.explain(error, command or typed[1]))
-    except (CoparseError, HydraException, OmegaConfBaseException) as error:
+        sys.exit(usage.explain(error, command or typed[1], typed[1:]))
+    except (HydraException, OmegaConfBaseException) as error:
         sys.exit(str(error).partition("\nSee https://")[0])
-    except OSError as error:
-        sys.exit(f"{error}. Mend that and give the command again: it resumes from the cache.")
+    except (CoparseError, OSError) as error:
+        sys.exit(_message(error))
     except KeyboardInterrupt:
         print("Stopped. The same command resumes from the cache.", file=sys.stderr)
         sys.exit(130)
     finally:
         sys.argv = typed
+
+
+def _message(error: Exception) -> str:
+    advice = ". Mend that and give the command again: it resumes from the cache."
+    return f"{error}{advice if isinstance(error, OSError) else ''}"
 
 
 def _run(command: str, *arguments: str, typed: list[str]) -> None:
@@ -43,13 +48,13 @@ def _run(command: str, *arguments: str, typed: list[str]) -> None:
 
     @hydra.main(config_path=str(CONF), config_name=command, version_base="1.3")
     def start(cfg: DictConfig) -> Any:
-        sys.argv = typed  # Lightning starts its other processes from this
+        sys.argv = typed  # Lightning's Trainer starts its other processes from this
         try:
             return import_module(f"coparse.cli.{command}").main(cfg)
-        except CoparseError as error:
+        except (CoparseError, OSError) as error:
             if sweep:  # the other jobs go on, and Hydra names the one that failed
                 raise
-            sys.exit(str(error))
+            sys.exit(_message(error))
 
     def launch(*overrides: str) -> None:
         sys.argv = [typed[0], *(quote_text(argument, sweep) for argument in overrides)]

@@ -66,8 +66,13 @@ def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path]) -> Foun
     for path in paths:
         if path in files:
             yield _name(path, root), path
-        elif path in folders and path.resolve() not in skip and not _loops(path) and not (path / "run.json").exists():
+        elif path in folders and path.resolve() not in skip and not _loops(path) and not _holds_run(path):
             yield from _walk(path, root, stills, skip)
+
+
+def _holds_run(folder: Path) -> bool:
+    """A run, whole or stopped, or a sweep."""
+    return any((folder / mark).exists() for mark in ("run.json", ".coparse", ".coparse-sweep.jsonl"))
 
 
 def _loops(folder: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import lzma
 import os
 import shutil
 import uuid
@@ -42,9 +43,10 @@ def load(path: Path, *names: str) -> Arrays:
 
 def is_whole(path: Path) -> bool:
     """Whether the file is there, and every array in it matches its checksum."""
-    with suppress(OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        with zipfile.ZipFile(path) as archive:
-            return bool(archive.namelist()) and archive.testzip() is None
+    damage = OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
+    with suppress(*damage), path.open("rb") as file, zipfile.ZipFile(file) as archive:
+        file.seek(-12, os.SEEK_END)  # to the count of members: zipfile does not notice if its listing has lost some
+        return 0 < len(archive.namelist()) == int.from_bytes(file.read(2), "little") and archive.testzip() is None
     return False
 
 
@@ -71,14 +73,14 @@ class Cache:
             yield folder
 
     @contextmanager
-    def lease(self, fingerprints: Iterable[str]) -> Iterator[None]:
-        """Keep these videos for as long as the block runs, and trim the cache before and after it."""
+    def lease(self, fingerprints: Iterable[str]) -> Iterator[Path]:
+        """Keep these videos for as long as the block runs, and trim the cache before and after it. Yields the lease."""
         lease = self.leases / f"{uuid.uuid4().hex}.txt"
         with FileLock(lease.with_suffix(".lock")):
             with FileLock(self.leases / "trim"):
                 lease.write_text("\n".join(fingerprints))
             self.trim()
-            yield
+            yield lease
             self.trim()
 
     def trim(self) -> None:
@@ -93,7 +95,7 @@ class Cache:
                 else:  # its run has ended, or was killed
                     lease.unlink()
                     lease.with_suffix(".lock").unlink(missing_ok=True)
-            sizes = {folder: _size(folder) for folder in self.videos.glob("*/")}
+            sizes = {folder: folder_size(folder) for folder in self.videos.glob("*/")}
             total = sum(sizes.values())
             for folder in sorted(sizes, key=lambda folder: folder.stat().st_mtime):
                 if total > self.limit and folder.name not in needed:
@@ -101,9 +103,10 @@ class Cache:
                     total -= sizes[folder]
 
 
-def _size(folder: Path) -> int:
+def folder_size(folder: Path) -> int:
+    """The bytes that a video's folder holds, if it is there."""
     total = 0
-    for entry in os.scandir(folder):
+    for entry in folder.glob("*"):
         with suppress(FileNotFoundError):  # another run has just renamed it
             total += entry.stat().st_size
     return total

@@ -1,0 +1,151 @@
+"""Start a team of processes, or join one that torchrun or SLURM started, through Lightning Fabric.
+
+Frames and features travel by the shared cache and out=. Only small objects are exchanged, always on the CPU.
+"""
+
+import atexit
+import logging
+import multiprocessing
+import os
+import socket
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from datetime import timedelta
+from fractions import Fraction
+from multiprocessing.queues import SimpleQueue
+from typing import Any, TypeVar
+from unittest.mock import patch
+
+import torch.distributed as distributed
+from lightning_fabric import Fabric
+from lightning_fabric.plugins.environments import SLURMEnvironment
+from lightning_fabric.strategies import DDPStrategy
+from torch.multiprocessing import ProcessExitedException, ProcessRaisedException
+
+from coparse.errors import CoparseError
+from coparse.progress import console
+from coparse.team import Team
+from coparse.workers import allowed_cores, cores
+
+T = TypeVar("T")
+
+MEETING = timedelta(minutes=15)  # for all processes to start
+PATIENCE = timedelta(days=3650)  # after that, one may wait for as long as another works
+RESUME = "The same command resumes from the cache."
+
+logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
+
+
+class Cluster(Team):
+    def __init__(self, fabric: Fabric) -> None:
+        self.rank, self.local_rank, self.size = fabric.global_rank, fabric.local_rank, fabric.world_size
+        self.group = distributed.new_group(backend="gloo", timeout=PATIENCE)
+
+    def gather(self, value: T) -> list[T]:
+        values = [value] * self.size
+        try:
+            distributed.all_gather_object(values, value, self.group)
+        except RuntimeError as error:
+            raise CoparseError(f"Another process of this run stopped: see its output for why. {RESUME}") from error
+        return values
+
+    def threads(self) -> int:
+        """This process's part of its cores: a core that several processes may run on is divided among them."""
+        mine = [(socket.gethostname(), core) for core in allowed_cores()]
+        users = Counter(core for theirs in self.gather(mine) for core in theirs)
+        share = sum(Fraction(1, users[core]) for core in mine)
+        quota = cores() if "SLURM_CPUS_PER_TASK" in os.environ else cores() * share / len(mine)
+        return max(int(min(share, quota)), 1)
+
+    def close(self) -> None:
+        """Hang up, so that nobody waits for a process that has given up but lives on."""
+        distributed.destroy_process_group(self.group)
+        del self.group
+
+
+def launch(work: Callable[[Team], T], devices: int, nodes: int) -> T:
+    """Run work in every process, and return what this one gave, or else the first of those that it started."""
+    with patch.dict(os.environ):  # Lightning leaves variables behind that would mislead the next run
+        try:
+            fabric = _fabric(devices, nodes, "popen")
+            cluster: Any = fabric.strategy.cluster_environment  # type: ignore[attr-defined]
+            cluster.validate_settings(devices, nodes)
+            if not cluster.creates_processes_externally:
+                _arrange(nodes)
+            elif isinstance(cluster, SLURMEnvironment) and cluster.world_size() != devices * nodes:
+                raise ValueError(f"SLURM has {cluster.world_size()} tasks. Give srun --ntasks-per-node={devices}.")
+            # Lightning's default would start the others by running the whole script, or the whole sweep, again.
+            spawning = devices > 1 and not cluster.creates_processes_externally
+            fabric = _fabric(devices, nodes, "spawn") if spawning else fabric
+        except (RuntimeError, ValueError) as error:
+            raise CoparseError(f"Cannot run with devices={devices} num_nodes={nodes}: {error}") from error
+        try:
+            if spawning:
+                return _spawn(fabric, work)
+            atexit.register(_leave)
+            return fabric.launch(_join, work)
+        except (distributed.DistError, ProcessRaisedException) as error:
+            if isinstance(error, ProcessRaisedException) and "torch.distributed.Dist" not in str(error):
+                raise
+            raise CoparseError(
+                f"The processes could not meet ({str(error).strip().splitlines()[-1]}). "
+                "Check that all machines started, with the same MASTER_ADDR and a free MASTER_PORT."
+            ) from error
+
+
+def _fabric(devices: int, nodes: int, start: Any) -> Fabric:
+    strategy = DDPStrategy(process_group_backend="gloo", timeout=MEETING, start_method=start)
+    return Fabric(accelerator="cpu", strategy=strategy, devices=devices, num_nodes=nodes)
+
+
+def _arrange(nodes: int) -> None:
+    """With no launcher, one machine talks only to itself, and several must be told where to meet."""
+    if nodes == 1:
+        os.environ.update(MASTER_ADDR="127.0.0.1", NODE_RANK="0")
+        if os.name == "posix":
+            os.environ.setdefault("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # loopback
+    elif missing := [name for name in ("MASTER_ADDR", "MASTER_PORT", "NODE_RANK") if name not in os.environ]:
+        raise ValueError(f"set {', '.join(missing)} on each machine, or start it with torchrun or srun.")
+    else:
+        console.print(f"Meeting the other machines at {os.environ['MASTER_ADDR']}:{os.environ['MASTER_PORT']}")
+
+
+def _spawn(fabric: Fabric, work: Callable[[Team], T]) -> T:
+    faults, others = multiprocessing.get_context("spawn").SimpleQueue(), set(multiprocessing.active_children())
+    try:
+        return fabric.launch(_serve, work, faults)
+    except ProcessExitedException as error:
+        if error.signal_name or faults.empty():
+            cause = error.signal_name or f"exit code {error.exit_code}"
+            raise CoparseError(f"Process {error.error_index} of this run was ended by {cause}. {RESUME}") from error
+        raise faults.get() from None
+    finally:
+        for child in set(multiprocessing.active_children()) - others:
+            child.kill()
+            child.join()
+
+
+def _serve(fabric: Fabric, work: Callable[[Team], T], faults: "SimpleQueue[Exception]") -> T:
+    """The first fault in the queue is the cause: the others only miss its process once that has gone."""
+    try:
+        return _work(Cluster(fabric), work)
+    except (CoparseError, OSError) as error:
+        faults.put(error)
+        raise SystemExit(1) from None
+
+
+def _join(fabric: Fabric, work: Callable[[Team], T]) -> T:
+    with closing(Cluster(fabric)) as team:
+        return _work(team, work)
+
+
+def _work(team: Cluster, work: Callable[[Team], T]) -> T:
+    os.environ.setdefault("COPARSE_THREADS", str(team.threads()))
+    with patch.object(console, "quiet", console.quiet or team.rank > 0):
+        return work(team)
+
+
+def _leave() -> None:
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
