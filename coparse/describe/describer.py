@@ -10,11 +10,12 @@ import torch.nn.functional as F
 
 from coparse.describe.cache import Arrays, Cache, is_whole, key, store
 from coparse.describe.description import Description, Span
+from coparse.describe.hypercolumns import hypercolumns
 from coparse.describe.looks import describe_looks
 from coparse.describe.motion import Motion
 from coparse.describe.networks import Networks
 from coparse.describe.patches import classify_patches, describe_classes, describe_patches, features_of
-from coparse.describe.pooling import hypercolumns, pooling_weights
+from coparse.describe.pooling import pooling_weights
 from coparse.describe.sizes import Sizes
 from coparse.describe.spans import Footage, split
 from coparse.errors import CoparseError

@@ -1,6 +1,4 @@
-"""Describe each supervoxel by the patches that it covers, or by VGG features on its own frames."""
-
-from collections.abc import Sequence
+"""Describe each supervoxel by the patches that it covers."""
 
 import numpy as np
 import torch
@@ -10,7 +8,6 @@ from torch import Tensor
 
 from coparse.describe.cache import Arrays
 from coparse.describe.motion import STEPS, sides
-from coparse.describe.networks import Networks, to_images
 from coparse.media.images import Size
 
 SLIGHT = 0.1  # a patch with less than this share of the weight of a region's main patch is left out
@@ -57,26 +54,6 @@ def pool(values: Tensor, pooling: Arrays, regions: np.ndarray) -> Tensor:
     return F.embedding_bag(
         columns, values, torch.tensor(offsets).long(), mode="sum", per_sample_weights=weights.float()
     )
-
-
-def hypercolumns(pictures: Sequence[np.ndarray], ids: np.ndarray, networks: Networks) -> Arrays:
-    """The paper's features: in each frame, each VGG layer's regional mean at unit length, then the mean over frames."""
-    vgg = networks.get("vgg")
-    height, width = (max(round(side / vgg.stride), 1) for side in ids.shape[1:])
-    rows, columns = (
-        np.arange(full) * reduced // full for full, reduced in zip(ids.shape[1:], (height, width), strict=True)
-    )
-    cells = torch.tensor(rows[:, None] * width + columns).flatten()
-    total, frames = torch.zeros(int(ids.max()) + 1, vgg.channels), torch.zeros(int(ids.max()) + 1, 1)
-    for start in range(0, len(ids), 8):
-        images = to_images(pictures[start : start + 8], (height * vgg.stride, width * vgg.stride))
-        for values, regions in zip(networks.run(vgg, images).cpu(), ids[start : start + 8], strict=True):
-            present, local = torch.tensor(regions.astype(np.int64)).flatten().unique(return_inverse=True)
-            cover = (local * height * width + cells).bincount(minlength=len(present) * height * width)
-            sums = cover.view(len(present), -1).float() @ values.flatten(1).T
-            total[present] += torch.cat([F.normalize(layer, dim=1) for layer in sums.split(vgg.groups, dim=1)], dim=1)
-            frames[present] += 1
-    return {"features": (total / frames).half().numpy()}
 
 
 @njit(cache=True, nogil=True)

@@ -12,7 +12,7 @@ from torch import Tensor
 class Rows:
     """One row for each patch or region. Without a classifier or text scores, that part has no columns."""
 
-    features: Tensor  # (n, dim). The backbone's have unit length; the paper's VGG values have three unit parts
+    features: Tensor  # (n, dim), of unit length
     classes: Tensor  # (n, classes): the classifier's probabilities
     text: Tensor  # (n, words): SigLIP's cosine with each label's description by id, then with each common word
 
