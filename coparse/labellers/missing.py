@@ -7,25 +7,27 @@ from coparse.labellers.base import Bag, Task
 
 
 def hand_out_missing(scores: Tensor, bag: Bag, task: Task) -> Tensor | None:
-    """Give each such tag its best-scoring regions, as a Verdict's `fixed`. scores is (n, len(bag.labels(task))).
+    """Give each such tag its K best-scoring regions, as a Verdict's `fixed`. scores is (n, len(bag.labels(task))).
 
-    The paper gives K = 15, which at its level 15 is more than a video has. So a tag takes at most an equal share of
-    the regions, and never another tag's last one. Only complete tags are forced on a video.
+    The paper's K = 15 is more than a video has at its level 15. So the tags take turns, pass over a region that would
+    bring them more than half an equal share of the video's voxels, and never take another tag's last region. A tag for
+    which every region is too large takes its best one. Only complete tags are forced on a video.
     """
     if not task.complete or not bag.tags:
         return None
-    labels = torch.tensor(bag.labels(task))
+    labels = bag.labels(task)
+    scores = scores.masked_fill(~bag.allowed[:, labels], -torch.inf)
     taken, fixed = scores.argmax(dim=1), torch.full((len(scores),), -1)
-    counts = taken.bincount(minlength=len(labels))
-    quota = min(task.match.k, max(len(scores) // (2 * len(bag.tags)), 1))
-    for column in range(1, len(labels)):
-        if counts[column] or not scores[:, column].isfinite().any():
-            continue
-        for row in scores[:, column].argsort(descending=True, stable=True):
-            if counts[column] == quota:
-                break
-            if counts[taken[row]] > 1 and fixed[row] < 0 and bag.allowed[row, labels[column]]:
-                counts[taken[row]] -= 1
-                counts[column] += 1
-                fixed[row] = labels[column]
+    counts, room = taken.bincount(minlength=len(labels)), torch.full((len(labels),), 0.5 / len(bag.tags))
+    missing = [column for column in range(1, len(labels)) if not counts[column]]
+    for column in missing * min(task.match.k, len(scores)):
+        free = (fixed < 0) & (counts[taken] > 1) & scores[:, column].isfinite()
+        fitting = free & (bag.sizes <= room[column])
+        choices = fitting if counts[column] or fitting.any() else free
+        if choices.any():
+            row = scores[:, column].masked_fill(~choices, -torch.inf).argmax()
+            counts[taken[row]] -= 1
+            counts[column] += 1
+            room[column] -= bag.sizes[row]
+            fixed[row] = labels[column]
     return fixed
