@@ -14,7 +14,7 @@ from coparse.labellers.told import told
 
 TILE = 2**22  # similarities held at once
 SHARPNESS = 3  # logits for one standard deviation of the ratings
-PROBES = 1000  # regions whose ratings set that scale
+PROBES = 500  # of a tag's positives, whose ratings set that scale
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,9 @@ class Sample:
 class Baseline(Labeller):
     """Rates a video's regions for each tag. A patch takes the ratings of the region that is most like it.
 
-    A tag that every video has cannot be rated, and neither can "none of the tags". They stand at the mean rating, and
-    so take the regions that no other tag claims.
+    Ratings rank regions within one tag, so each tag's are standardised over its own videos before tags are compared.
+    A tag that every video has cannot be rated, and neither can "none of the tags". They stand at the mean, and so take
+    the regions that no other tag claims.
     """
 
     @abstractmethod
@@ -51,19 +52,20 @@ class Baseline(Labeller):
         videos = torch.arange(len(bags)).repeat_interleave(torch.tensor([len(bag.rows) for bag in bags]))
         (rows,) = draw_pools(bags, [positive.any(dim=1, keepdim=True)], task)
         sample = Sample(features[rows], positive[rows], videos[rows])
-        learned, scale = self.fit(sample), torch.tensor([0.0, 1.0])
-        if labels := sample.contrasted.nonzero()[:, 0].tolist():
-            probes = torch.randperm(len(rows), generator=torch.Generator().manual_seed(task.seed))[:PROBES]
-            ratings = self.rate(learned, sample.features[probes], labels)[sample.positive[probes][:, labels]]
-            scale = torch.stack([ratings.mean(), ratings.std(correction=0)]).nan_to_num()
-        return Learned(learned | {"scale": scale, "contrasted": sample.contrasted, "seen": sample.positive.any(dim=0)})
+        learned, (spreads, means) = self.fit(sample), torch.zeros(2, len(task.names))
+        for label in sample.contrasted.nonzero()[:, 0].tolist():
+            ratings = self.rate(learned, sample.features[sample.positive[:, label]][:PROBES], [label])
+            spreads[label], means[label] = torch.std_mean(ratings, correction=0)
+        scales = {"means": means, "spreads": spreads.clamp(min=1e-3)}
+        return Learned(learned | scales | {"contrasted": sample.contrasted, "seen": sample.positive.any(dim=0)})
 
     def decide(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> Verdict:
-        regions, labels, (mean, spread) = bag.rows.features, bag.labels(task), learned["scale"]
+        regions, labels = bag.rows.features, bag.labels(task)
         logits = torch.where(learned["seen"], 0.0, -1e4).repeat(len(regions), 1)
         logits[:, 0] = -1e-3  # a tag wins a tie with "none of the tags"
         if rated := [label for label in labels if learned["contrasted"][label]]:
-            logits[:, rated] = SHARPNESS * (self.rate(learned, regions, rated) - mean) / spread.clamp(min=1e-3)
+            ratings = self.rate(learned, regions, rated)
+            logits[:, rated] = SHARPNESS * (ratings - learned["means"][rated]) / learned["spreads"][rated]
         logits = logits.masked_fill(torch.from_numpy(~task.opened(bag.tags)), -torch.inf)[:, labels]
 
         def score(rows: Rows) -> Tensor:

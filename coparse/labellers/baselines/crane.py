@@ -33,6 +33,6 @@ class Crane(Min):
         reach = learned["reach"][:, labels]
         closest = compare(learned["features"], features, lambda tile: torch.stack(tile.max(dim=0), dim=1))
         similarity, rows = closest[:, :1], closest[:, 1].long()
-        votes = (similarity >= reach) / reach.isfinite().sum(dim=0)  # as shares, so that tags can be compared
+        votes = (similarity >= reach) / reach.isfinite().sum(dim=0)  # as shares, to stay small beside the distances
         penalties = torch.zeros(len(features), len(labels)).index_add_(0, rows, votes)
         return torch.where(penalties > 0, -penalties, super().rate(learned, features, labels))
