@@ -24,11 +24,11 @@ class Row:
     printed: float | None = None
 
 
-def ablations(classifier: str, kind: str, **options: Any) -> Iterator[Row]:
+def ablations(title: str, kind: str, **options: Any) -> Iterator[Row]:
     options["experiment"] = "paper"
-    yield Row("experiment=paper", classifier, options, PRINTED.get(kind))
-    yield Row("experiment=paper method.by=gain", classifier, options | {"method": {"by": "gain"}})
-    yield Row("experiment=paper match.k=0", classifier, options | {"match": {"k": 0}})
+    yield Row("experiment=paper", title, options, PRINTED.get(kind))
+    yield Row("experiment=paper method.by=gain", title, options | {"method": {"by": "gain"}})
+    yield Row("experiment=paper match.k=0", title, options | {"match": {"k": 0}})
 
 
 def rows(checkpoints: Sequence[str]) -> Iterator[Row]:
