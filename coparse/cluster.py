@@ -13,8 +13,9 @@ from collections.abc import Callable
 from contextlib import closing
 from datetime import timedelta
 from fractions import Fraction
+from functools import partial
 from multiprocessing.queues import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from unittest.mock import patch
 
 import torch.distributed as distributed
@@ -40,7 +41,7 @@ logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
 class Cluster(Team):
     def __init__(self, fabric: Fabric) -> None:
         self.rank, self.local_rank, self.size = fabric.global_rank, fabric.local_rank, fabric.world_size
-        self.group = distributed.new_group(backend="gloo", timeout=PATIENCE)
+        self.group: Any = distributed.new_group(backend="gloo", timeout=PATIENCE)
 
     def gather(self, value: T) -> list[T]:
         values = [value] * self.size
@@ -69,7 +70,7 @@ def launch(work: Callable[[Team], T], devices: int, nodes: int) -> T:
     with patch.dict(os.environ):  # Lightning leaves variables behind that would mislead the next run
         try:
             fabric = _fabric(devices, nodes, "popen")
-            cluster: Any = fabric.strategy.cluster_environment  # type: ignore[attr-defined]
+            cluster = cast(Any, fabric.strategy).cluster_environment
             cluster.validate_settings(devices, nodes)
             if not cluster.creates_processes_externally:
                 _arrange(nodes)
@@ -84,7 +85,7 @@ def launch(work: Callable[[Team], T], devices: int, nodes: int) -> T:
             if spawning:
                 return _spawn(fabric, work)
             atexit.register(_leave)
-            return fabric.launch(_join, work)
+            return fabric.launch(partial(_join, work=work))
         except (distributed.DistError, ProcessRaisedException) as error:
             if isinstance(error, ProcessRaisedException) and "torch.distributed.Dist" not in str(error):
                 raise
@@ -114,7 +115,7 @@ def _arrange(nodes: int) -> None:
 def _spawn(fabric: Fabric, work: Callable[[Team], T]) -> T:
     faults, others = multiprocessing.get_context("spawn").SimpleQueue(), set(multiprocessing.active_children())
     try:
-        return fabric.launch(_serve, work, faults)
+        return fabric.launch(partial(_serve, work=work, faults=faults))
     except ProcessExitedException as error:
         if error.signal_name or faults.empty():
             cause = error.signal_name or f"exit code {error.exit_code}"

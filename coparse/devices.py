@@ -29,7 +29,7 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if precision == "auto" and device.type == "cuda":
         precision = "bf16" if torch.cuda.get_device_capability(device)[0] >= 8 else "fp32"
     elif precision == "auto" and device.type == "cpu":
-        precision = "bf16" if torch.cpu._is_avx512_bf16_supported() else "fp32"
+        precision = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
     return torch.bfloat16 if precision == "bf16" else torch.float32
 
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,21 +26,26 @@ def here(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.fixture
-def farm(here):
-    """The same, with the clips, tags.csv and truth of tests/farm.py."""
+@pytest.fixture(scope="session")
+def laid_out(tmp_path_factory):
     from tests.farm import lay_out
 
-    return lay_out(here)
+    return lay_out(tmp_path_factory.mktemp("farm"))
+
+
+@pytest.fixture
+def farm(here, laid_out):
+    """Work in a folder that holds the clips, tags.csv and truth of tests/farm.py."""
+    return shutil.copytree(laid_out, here, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")
-def reference(tmp_path_factory):
+def reference(laid_out, tmp_path_factory):
     """An undisturbed run on the farm, in one process. Tests only read it."""
-    from tests.farm import lay_out, parse
+    from tests.farm import parse
 
-    root = lay_out(tmp_path_factory.mktemp("reference"))
-    return parse(root / "clips", root / "tags.csv", truth=root / "truth", out=root / "run", cache=root / "cache")
+    root, paths = tmp_path_factory.mktemp("reference"), (laid_out / "clips", laid_out / "tags.csv")
+    return parse(*paths, truth=laid_out / "truth", out=root / "run", cache=root / "cache")
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import numpy as np
 
 import coparse
 from tests.clips import BALL, GRASS, SKY, write_clip, write_frames
-from tests.tiny import TINY
+from tests.tiny import TINY, TinyBackbone
 
 COLOURS = {"ball": BALL, "grass": GRASS, "sand": (225, 205, 130), "sky": SKY}
 LABELS = ["unlabelled", *COLOURS]
@@ -88,3 +88,12 @@ def accuracy(run, video, ids):
 def stored(cache="cache"):
     """When each file of the cache was written."""
     return {path: path.stat().st_mtime_ns for path in Path(cache).glob("coparse-videos/*/*.npz")}
+
+
+class Counting(TinyBackbone):
+    """Adds a dot to images.log, in the current folder, for each image that it sees."""
+
+    def forward(self, images):
+        with Path("images.log").open("a") as log:
+            log.write("." * len(images))
+        return super().forward(images)

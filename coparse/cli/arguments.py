@@ -5,6 +5,7 @@ import re
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from coparse.errors import CoparseError
 from coparse.settings import literal
 
 TEXT = {
@@ -17,6 +18,8 @@ QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 def quote_text(argument: str, sweep: bool) -> str:
     """Quote the value of an option that holds a path or a tag, unless the user has. In a sweep, commas part values."""
     name, equals, value = argument.partition("=")
+    if name.startswith("--") and name[2:] in TEXT - {"run"}:  # --run is Hydra's own
+        raise CoparseError(f"Options take no dashes. Write {name[2:]}={value or '...'}.")
     if name.lstrip("+") not in TEXT or not equals or value == "null":
         return argument
     if os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111 (pathlib raises on ~nobody, and on a name too long)

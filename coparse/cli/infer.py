@@ -16,7 +16,6 @@ from coparse.api import parse
 from coparse.cli.arguments import quoted, unquoted
 from coparse.errors import CoparseError
 from coparse.media.files import natural_key
-from coparse.progress import console
 from coparse.results.summary import print_summary
 from coparse.results.sweep import summarise_sweep
 from coparse.results.tracking import check_login, log_run
@@ -24,17 +23,17 @@ from coparse.results.tracking import check_login, log_run
 
 def main(cfg: DictConfig) -> float:
     """Make one run, and return what a sweeper maximises: its leading score or, without truth, its mean confidence."""
-    options: Any = OmegaConf.to_container(cfg, resolve=True, throw_on_missing=True)
+    options: Any = OmegaConf.to_container(cfg, resolve=True)
     hydra, logger, group = HydraConfig.get(), options.pop("logger"), None
     if hydra.mode == RunMode.MULTIRUN:
-        options |= {"out": hydra.runtime.output_dir, "report": False}
+        options |= {"out": Path(hydra.sweep.dir, str(hydra.sweep.subdir)), "report": False}
         group = Path(hydra.sweep.dir).name
     if tracked := logger.pop("name") == "wandb":
         check_login(logger["mode"])
-    if options["videos"] is None and options["dataset"] in (None, "demo") and options["tags"] is None:
-        console.print("The demo: short clips, made as camera moves over photographs that ship with scikit-image.")
     run = parse(**options)
     if run.seconds:  # of several processes, only the first has them
+        if options["videos"] is None and options["dataset"] in (None, "demo"):
+            print("The demo's clips are camera moves over photographs that ship with scikit-image.")
         print_summary(run, run.seconds)
         if tracked:
             log_run(run, group=group, **logger)

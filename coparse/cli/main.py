@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 import hydra
-from hydra.errors import ConfigCompositionException, HydraException
+from hydra.errors import ConfigCompositionException, HydraException, OverrideParseException
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
@@ -21,7 +21,7 @@ def main(command: str | None = None) -> None:
     typed = list(sys.argv)
     try:
         _run(*([command, *typed[1:]] if command else typed[1:] or ["--help"]), typed=typed)
-    except ConfigCompositionException as error:
+    except (ConfigCompositionException, OverrideParseException) as error:
         sys.exit(usage.explain(error, command or typed[1], typed[1:]))
     except (HydraException, OmegaConfBaseException) as error:
         sys.exit(str(error).partition("\nSee https://")[0])

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
+from hydra.errors import OverrideParseException
 from omegaconf import OmegaConf
 
 from coparse.errors import CoparseError, did_you_mean
@@ -39,7 +40,11 @@ def describe(command: str) -> str:
 
 
 def explain(error: Exception, command: str, arguments: Sequence[str]) -> str:
-    """Hydra offers to add an unknown option, which is never what was meant."""
+    """Hydra's own messages speak of its grammar, and offer to add a misspelt option."""
+    if isinstance(error, OverrideParseException):
+        return f"Cannot read {error.override}. Write each option as name=value, and see `coparse {command} --help`."
+    if several := re.search(r"Ambiguous value for argument '(.*)'", str(error)):
+        return f"{several[1]} gives several values. To run with each of them, add -m after `{command}`."
     if not (unknown := re.search(r"Could not (?:override|find) '([^']*)'", str(error))):
         return str(error).partition("\nConfig search path")[0].strip()
     groups = {path.parent.name for path in CONF.glob("*/*.yaml")}
