@@ -44,9 +44,13 @@ def rows(checkpoints: Sequence[str]) -> Iterator[Row]:
         yield Row(f"experiment=paper method={name}", "none", options, PRINTED.get(name))
     for name in BASELINES:
         yield Row(f"method={name}", "none", {"method": name, "classifier": "none", "text": False})
+    yield Row("method=coparse", "shipped, detailed")
     for name in sorted(set(method_names().values()) - {*BASELINES, "coparse"}):
         yield Row(f"method={name}", "shipped, detailed", {"method": name})
-    yield Row("method=coparse", "shipped, detailed")
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -54,14 +58,13 @@ def main() -> None:
     parser.add_argument("--checkpoint", action="append", default=[], help="add rows for a classifier from train.py")
     parser.add_argument("--cache", help="the cache's folder")
     arguments = parser.parse_args()
-    collection, lines = load_dataset("suny24"), []
-    for row in list(rows(arguments.checkpoint)):
+    collection, wanted = load_dataset("suny24"), list(rows(arguments.checkpoint))
+    print_row("Settings", "Classifier", "Paper's aveAcc", *SCORES.values())
+    print_row("---", "---", *["--:"] * (1 + len(SCORES)))
+    for row in wanted:
         metrics = coparse.parse(dataset=collection, report=False, cache=arguments.cache, **row.options).metrics or {}
-        scores = [f"{metrics[name]:.1f}" for name in SCORES]
-        lines.append([f"`{row.arguments}`", row.classifier, str(row.printed or ""), *scores])
-    header = ["Settings", "Classifier", "Paper's aveAcc", *SCORES.values()]
-    for cells in (header, ["---"] * 2 + ["--:"] * (len(header) - 2), *lines):
-        print(f"| {' | '.join(cells)} |")
+        scores = (f"{metrics[name]:.1f}" for name in SCORES)
+        print_row(f"`{row.arguments}`", row.classifier, str(row.printed or ""), *scores)
 
 
 if __name__ == "__main__":
