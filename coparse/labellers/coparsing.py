@@ -1,7 +1,7 @@
 """The default method."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -11,7 +11,7 @@ from coparse.labellers.base import Bag, Labeller, Learned, Task, Verdict
 from coparse.labellers.potentials import Potentials
 from coparse.labellers.representatives import Representatives, choose, draw_pools
 
-P = dict(beta=10., floor=.4, own=1, glob=1, keep=1., force=0., fk=.002, sure=.5)
+P = dict(beta=20., floor=.3, own=1, glob=1, keep=1., force=0., fk=.002, sure=.8,clear=3.)
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class CoParsing(Labeller):
     def decide(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> Verdict:
         labels, potentials = bag.labels(task), Potentials.from_tensors(learned)
         shared = Representatives.from_tensors(learned)
-        own = _represent([bag], [potentials(bag.rows, bag, task)], task)[0]
+        own = _represent([bag], [potentials(bag.rows, bag, task)], replace(task, select=replace(task.select, pool=min(task.select.pool, 200))))[0]
         representatives = shared + own if P["own"] and P["glob"] else own if P["own"] else shared
         bias = torch.zeros(len(labels))
 
@@ -50,5 +50,6 @@ def _represent(bags, logits, task):
     for bag, each in zip(bags, logits, strict=True):
         psi.append(torch.zeros(len(each), len(task.names)))
         psi[-1][:, bag.labels(task)] = each.softmax(dim=1)
-    pools = draw_pools(bags, [bag.allowed & (each > P["sure"]) for bag, each in zip(bags, psi, strict=True)], task)
+        psi[-1][:, 0] *= each[:, 0] - each[:, 1:].amax(dim=1) > P["clear"] if each.shape[1] > 1 else 1
+    pools = draw_pools(bags, [bag.allowed & (each > 0) & (each >= P["sure"] * each.amax(0)) & ((each >= each.amax(1,keepdim=True)) | task.complete) for bag, each in zip(bags, psi, strict=True)], task)
     return choose(bags, pools, torch.cat(psi), task)

@@ -9,7 +9,7 @@ from torch import Tensor
 from coparse.labellers.base import Bag, Task
 
 PENALTY = 0.6  # on the sum of squares, so it counts for less as videos are added
-P = dict(pen=.6, size=1., norm=1., top=.05)
+P = dict(pen=.6, size=.5, norm=1., top=.05)
 
 
 def fit_evidence(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
@@ -37,12 +37,13 @@ def fit_evidence(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
     peaks = torch.stack([each.topk(max(int(P["top"] * len(each)), 1), dim=0).values.mean(dim=0) for each in values])
     high = peaks.masked_fill(present == 0, torch.nan).nanmedian(dim=0).values
     low = torch.stack([each.mean(dim=0) for each in values]).masked_fill(present == 1, torch.nan).nanmean(dim=0)
-    if P["norm"]:
-        weights[-1] -= low.nan_to_num(0)
-        weights /= (high - low).clamp(1e-6, None if P["norm"] == 1 else P["norm"])
-        blind = ~(high - low > 1e-6)
-        weights[:, blind] = 0
-        weights[-1, blind] = 1
+    stretch = (high - low).clamp(max=1)
+    weights[-1] -= low * (1 - stretch)
+    weights /= stretch
+    blind = ~(stretch > 1e-6)  # every video has the tag, or none does
+    weights[:, blind], weights[-1, blind] = 0, 1
+    fewer = present.sum(dim=0).minimum((1 - present).sum(dim=0))
+    reliability *= fewer / (fewer + 10)
     return weights, reliability.float()
 
 

@@ -24,6 +24,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
+from coparse.devices import choose_dtype
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -40,11 +42,11 @@ class _Tiling:
     regions: int  # pools are batched up to this many regions
     similarities: int  # held at once
     dtype: torch.dtype  # in which candidates are screened
+    small: int = 0  # a pool of up to this many regions keeps all its similarities, and needs no screening
 
 
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # it is four times as fast there, and slow elsewhere
-_CPU = _Tiling(regions=2**13, similarities=2**22, dtype=torch.bfloat16 if _HAS_BFLOAT16 else torch.float32)
-_GPU = _Tiling(regions=2**18, similarities=2**29, dtype=torch.float16)
+_CPU = _Tiling(regions=2**13, similarities=2**22, dtype=choose_dtype("auto", torch.device("cpu")), small=512)
+_GPU = _Tiling(regions=2**18, similarities=2**29, dtype=torch.float16, small=512)
 
 
 def select(
@@ -118,6 +120,8 @@ def _cover(
     scale = n / trust.sum(1, keepdim=True)
     each = torch.arange(tags, device=nodes.device)[:, None]
     tile = max(tiling.similarities // (tags * size), 8)
+    if size <= tiling.small:
+        return _plain_greedy(points @ points.mT, matched, own, scale, n)
     rough = pad(points.to(tiling.dtype), (0, 2 + -(dim + 2) % 8))  # two last columns add margin - matched to a product
     error = points.float().sub_(rough[..., :dim]).norm(dim=2)
     margin = 1.01 * (error + trust * error.amax()) + 5e-5 * trust  # the most that rounding takes from a product
@@ -149,6 +153,16 @@ def _cover(
         _tighten(bounds, exact, max(tile // 32, 1))
         steps.append(bounds.max(dim=1, keepdim=True))
     return torch.cat([step.values for step in steps], dim=1), torch.cat([step.indices for step in steps], dim=1)
+
+
+def _plain_greedy(products: Tensor, matched: Tensor, own: Tensor, scale: Tensor, n: int) -> tuple[Tensor, Tensor]:
+    """The same picks from (tags, pool, pool) products, with none of the laziness that small pools would pay for."""
+    each, steps = torch.arange(len(own), device=own.device), []
+    for _ in range(n):
+        steps.append((own + scale * (products - matched[:, None]).relu_().sum(2)).float().max(dim=1))
+        matched = matched.maximum(products[each, steps[-1].indices])
+        own[each, steps[-1].indices] = -torch.inf
+    return torch.stack([step.values for step in steps], dim=1), torch.stack([step.indices for step in steps], dim=1)
 
 
 def _tighten(bounds: Tensor, evaluate: Callable[[Tensor], Tensor], batch: int) -> None:

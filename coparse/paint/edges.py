@@ -15,7 +15,7 @@ from coparse.paint.kernels import leaders, mean_field, snap
 
 # Lightness counts for less than hue, as shade does not change a label. Y, Cr, Cb, weighted.
 COLOURS = np.array([[0.12, 0.235, 0.045, 0], [0.5, -0.419, -0.081, 128], [-0.169, -0.331, 0.5, 128]], np.float32)
-P = dict(tau=0.07, sp=10, w=6, it=5, floor=0.03, mix=0.5)
+P = dict(tau=0.07, sp=10, w=6, it=5, floor=0.02, mix=.5,self=.85,bal=0)
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,15 @@ def by_texture(probabilities: Tensor, texture: Tensor) -> Tensor:
     """Pull each of a keyframe's (h, w, labels) patches to the labels of the nearby patches with a texture like its own."""
     shape, texture = probabilities.shape, F.normalize(texture.flatten(0, 1).float(), dim=1)
     prior = probabilities.flatten(0, 1)
-    likeness = torch.addmm(_nearness(*shape[:2]), texture, texture.T, alpha=1 / P["tau"]).softmax(dim=1)
+    likeness = torch.addmm(_nearness(*shape[:2]), texture, texture.T, alpha=1 / P["tau"])
+    likeness = likeness.fill_diagonal_(P["self"] / P["tau"]).softmax(dim=1)
     logits, current = (prior + P["floor"] * (prior > 0)).log(), prior
+    if P["bal"]:
+        weight = (prior.sum(0) + 1) ** -P["bal"]
+        for _ in range(P["it"]):
+            votes = F.normalize(likeness @ current * weight, p=1, dim=1)
+            current = (logits + P["w"] * votes).softmax(1)
+        return current.lerp(votes, P["mix"]).view(shape)
     for _ in range(P["it"]):
         current = torch.addmm(logits, likeness, current, alpha=P["w"]).softmax(dim=1)
     return current.lerp(likeness @ current, P["mix"]).view(shape)
