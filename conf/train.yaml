@@ -15,3 +15,7 @@ devices: 1  # on each machine
 num_nodes: 1
 precision: auto  # or 32, bf16-mixed, 16-mixed
 workers: 2  # processes that read images, for each device
+
+hydra:
+  sweep:
+    dir: ${out}  # job n trains in out/n

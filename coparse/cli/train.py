@@ -7,7 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from coparse.errors import CoparseError
@@ -21,6 +23,8 @@ def main(cfg: DictConfig) -> float:
     if options["data"] is None or options["out"] is None:
         raise CoparseError("data= and out= must each name a folder.")
     data, out = (Path(str(options.pop(name))).expanduser() for name in ("data", "out"))
+    if HydraConfig.get().mode == RunMode.MULTIRUN:
+        out /= str(HydraConfig.get().job.num)
     recipe, logger = Recipe(**options.pop("network")), options.pop("logger")
     wandb = logger if logger.pop("name") == "wandb" else None
 

@@ -23,9 +23,7 @@ from tests.tiny import TINY
 from tests.training.scenes import make_scenes, recipe
 
 ROOT = Path(__file__).parents[2]
-SCRIPT = f"""import hydra
-from coparse.cli.train import main
-hydra.main({str(ROOT / "conf")!r}, "train", "1.3")(main)()"""
+SCRIPT = str(ROOT / "train.py")
 
 
 def composed_recipe(*overrides):
@@ -67,6 +65,16 @@ def test_the_printed_command_survives_the_shell_and_hydra(backbone, frozen, expe
     assert parsed == {"checkpoint": str(path)} | expected
 
 
+def test_each_job_of_a_sweep_has_its_own_folder(tmp_path):
+    make_scenes(tmp_path / "scenes", 3, 1)
+    options = f"seed=0,1 data=scenes workers=0 network.epochs=1 network.backbone._target_={TINY['_target_']}"
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, SCRIPT, "-m", *options.split()], cwd=tmp_path, env=environment, check=True)
+    records = [read_checkpoint(tmp_path / f"runs/train/{job}/best.ckpt")[0] for job in (0, 1)]
+    assert [record["settings"]["seed"] for record in records] == [0, 1]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["runs", "scenes"]
+
+
 def validate_alone(network, scenes):
     module = SceneModule(network, recipe(), torch.ones(len(network.classes)), {})
     module.on_validation_epoch_start()
@@ -78,12 +86,11 @@ def validate_alone(network, scenes):
 @pytest.mark.parametrize(("nodes", "devices", "frozen"), [(1, 2, False), (2, 1, True)])
 def test_two_processes_train_one_network_and_count_each_image_once(tmp_path, nodes, devices, frozen):
     scenes = make_scenes(tmp_path / "scenes", count=12)
-    (tmp_path / "train.py").write_text(SCRIPT)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)}
     environment |= {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}  # loopback
-    command = [sys.executable, "train.py", "data=scenes", "device=cpu", "precision=32", "workers=0"]
+    command = [sys.executable, SCRIPT, "data=scenes", "device=cpu", "precision=32", "workers=0"]
     command += [f"devices={devices}", f"num_nodes={nodes}", f"network.backbone._target_={TINY['_target_']}"]
     command += [f"network.{each}" for each in ("backbone.name=null", "crop=160", "lr=0.05", f"frozen={frozen}")]
     jobs = [
