@@ -1,6 +1,10 @@
-"""The default method."""
+"""The default method: a first guess ψ, corrected by matching to the representatives that it selects.
 
-from collections.abc import Mapping, Sequence
+A row is drawn to the label whose nearest representative it most resembles. Each label has representatives from the
+whole collection, which carry what is clear in one video to the others, and then from the video itself.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -8,10 +12,16 @@ from torch import Tensor
 
 from coparse.describe.rows import Rows
 from coparse.labellers.base import Bag, Labeller, Learned, Task, Verdict
+from coparse.labellers.hinted import exemplars, pull
+from coparse.labellers.missing import hand_out_missing
 from coparse.labellers.potentials import Potentials
 from coparse.labellers.representatives import Representatives, choose, draw_pools
 
-P = dict(beta=20., floor=.3, own=1, glob=1, keep=1., force=0., fk=.002, sure=.8,clear=3.)
+MATCH = 20  # logits for each unit of cosine with the nearest representative
+UNLIKE = 0.3  # a cosine below this counts as this, so a far representative is no better than none
+SURE = 0.8  # a candidate's ψ is at least this share of its label's highest in the video
+OWN_POOL = 200  # the most regions that one video's own representatives of a label are chosen from
+IN_VIEW = 0.01  # an untagged video shows the labels that are sure of this share of its regions
 
 
 @dataclass(frozen=True)
@@ -20,36 +30,53 @@ class CoParsing(Labeller):
     matching: bool
 
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned:
-        potentials = Potentials.fit(bags, task, self.others)
-        representatives, examples = _represent(bags, [potentials(bag.rows, bag, task) for bag in bags], task)
-        return Learned(potentials.tensors() | representatives.tensors(), examples)
+        potentials, hinted = Potentials.fit(bags, task, self.others), exemplars(bags, task)
+        logits = [_first_guess(potentials, hinted, bag, task)(bag.rows) for bag in bags]
+        shared, examples = _represent(bags, logits, task)
+        return Learned(potentials.tensors() | shared.tensors() | hinted.tensors("hinted_"), examples)
 
     def decide(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> Verdict:
-        labels, potentials = bag.labels(task), Potentials.from_tensors(learned)
-        shared = Representatives.from_tensors(learned)
-        own = _represent([bag], [potentials(bag.rows, bag, task)], replace(task, select=replace(task.select, pool=min(task.select.pool, 200))))[0]
-        representatives = shared + own if P["own"] and P["glob"] else own if P["own"] else shared
-        bias = torch.zeros(len(labels))
+        potentials, shared = Potentials.from_tensors(learned), Representatives.from_tensors(learned)
+        hinted = Representatives.from_tensors(learned, "hinted_") + exemplars([bag], task)
+        forced = bag.tags is not None
 
-        def score(rows: Rows) -> Tensor:
-            logits = potentials(rows, bag, task) + bias
-            if self.matching:
-                logits = P["keep"] * logits + P["beta"] * representatives.best_match(rows.features, labels, P["floor"])
-            return logits
+        def scorer(representatives: Representatives) -> Callable[[Rows], Tensor]:
+            guess, labels = _first_guess(potentials, hinted, bag, task), bag.labels(task)
+            weight = MATCH * self.matching
+            return lambda rows: guess(rows) + weight * representatives.best_match(rows.features, labels, UNLIKE)
 
-        if task.complete and P["force"] and len(labels) > 2:
-            z = score(bag.rows); top = z.topk(2, dim=1).values
-            margin = z - torch.where(z == top[:, :1], top[:, 1:], top[:, :1])
-            k = max(int(P["fk"] * len(z)), 1)
-            bias = ((P["force"] - margin.topk(k, dim=0).values.mean(dim=0)).clamp(min=0) / P["keep"]).nan_to_num(0, 0, 0)
-        return Verdict(labels, score)
+        shared = shared if self.others else Representatives(shared.features[:0], shared.labels[:0])
+        if bag.tags is None:
+            bag = replace(bag, tags=_in_view(scorer(shared)(bag.rows), bag, task))
+        alone = replace(task, select=replace(task.select, pool=min(task.select.pool, OWN_POOL)))
+        score = scorer(shared + _represent([bag], [scorer(shared)(bag.rows)], alone)[0])
+        return Verdict(bag.labels(task), score, hand_out_missing(score(bag.rows), bag, task) if forced else None)
 
 
-def _represent(bags, logits, task):
-    psi = []
+def _first_guess(potentials: Potentials, hinted: Representatives, bag: Bag, task: Task) -> Callable[[Rows], Tensor]:
+    guess = potentials.of(bag, task)
+    return lambda rows: guess(rows) + pull(rows.features, hinted, bag.labels(task))
+
+
+def _represent(
+    bags: Sequence[Bag], logits: Sequence[Tensor], task: Task
+) -> tuple[Representatives, list[tuple[int, int, int]]]:
+    """Select among each label's surest regions in the tagged videos. An incomplete tag that wins nowhere gets none."""
+    potentials, candidates = [], []
     for bag, each in zip(bags, logits, strict=True):
-        psi.append(torch.zeros(len(each), len(task.names)))
-        psi[-1][:, bag.labels(task)] = each.softmax(dim=1)
-        psi[-1][:, 0] *= each[:, 0] - each[:, 1:].amax(dim=1) > P["clear"] if each.shape[1] > 1 else 1
-    pools = draw_pools(bags, [bag.allowed & (each > 0) & (each >= P["sure"] * each.amax(0)) & ((each >= each.amax(1,keepdim=True)) | task.complete) for bag, each in zip(bags, psi, strict=True)], task)
-    return choose(bags, pools, torch.cat(psi), task)
+        whole = torch.full(bag.allowed.shape, -torch.inf)
+        whole[:, bag.labels(task)] = each
+        psi = whole.masked_fill(~bag.allowed, -torch.inf).softmax(dim=1).nan_to_num(0)
+        wins = (psi >= psi.amax(dim=1, keepdim=True)) | task.complete
+        candidates.append((psi > 0) & (psi >= SURE * psi.amax(dim=0)) & wins & (bag.tags is not None))
+        potentials.append(psi)
+    return choose(bags, draw_pools(bags, candidates, task), torch.cat(potentials), task)
+
+
+def _in_view(logits: Tensor, bag: Bag, task: Task) -> frozenset[int]:
+    """The labels of an untagged video: those that it has hints for, and those that it clearly shows."""
+    shares = (logits.softmax(dim=1) > SURE).float().mean(dim=0)
+    shown = {label for label, share in zip(bag.labels(task), shares.tolist(), strict=True) if share >= IN_VIEW}
+    if task.complete:
+        shown.add(bag.labels(task)[int(logits.softmax(dim=1).sum(dim=0).argmax())])
+    return frozenset(shown.union(bag.marks.tolist(), (box.label for box in bag.boxes)) - {-1, 0})

@@ -18,11 +18,11 @@ class Representatives:
     labels: Tensor  # (r,)
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, Tensor]) -> "Representatives":
-        return cls(tensors["representatives"], tensors["representative_labels"])
+    def from_tensors(cls, tensors: Mapping[str, Tensor], prefix: str = "") -> "Representatives":
+        return cls(tensors[f"{prefix}representatives"], tensors[f"{prefix}representative_labels"])
 
-    def tensors(self) -> dict[str, Tensor]:
-        return {"representatives": self.features, "representative_labels": self.labels}
+    def tensors(self, prefix: str = "") -> dict[str, Tensor]:
+        return {f"{prefix}representatives": self.features, f"{prefix}representative_labels": self.labels}
 
     def __add__(self, other: "Representatives") -> "Representatives":
         return Representatives(torch.cat([self.features, other.features]), torch.cat([self.labels, other.labels]))

@@ -2,9 +2,11 @@
 
 A backbone is an nn.Module with the int attributes `channels` and `stride`. Its forward takes (B, 3, H, W) RGB in 0..1,
 with H and W multiples of the stride, normalises that for itself, and returns (B, channels, H / stride, W / stride).
-It also works after `.to(torch.bfloat16)`.
+It also works after `.to(torch.bfloat16)`. It may have a method `with_texture`, which returns those channels followed by
+an early layer's: edges are then tighter.
 """
 
+import hashlib
 import inspect
 import pkgutil
 from collections.abc import Mapping, Sequence
@@ -17,7 +19,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from coparse.errors import CoparseError, did_you_mean
-from coparse.networks.hub import local_file
+from coparse.networks.hub import local_file, weights_id
 
 DINOV2 = {"_target_": "coparse.networks.backbones.TimmBackbone", "name": "vit_small_patch14_reg4_dinov2.lvd142m"}
 VGG16 = "timm/vgg16.tv_in1k"
@@ -48,6 +50,19 @@ def build_backbone(spec: Mapping[str, Any]) -> Backbone:
     if not all(isinstance(getattr(backbone, name, None), int) for name in ("channels", "stride")):
         raise CoparseError(f"{target} is not a backbone: it needs the int attributes `channels` and `stride`.")
     return backbone.eval()
+
+
+def backbone_id(spec: Mapping[str, Any]) -> str:
+    """A hash that changes when a backbone's weights do.
+
+    The default backbone is not built for this, as a run from the cache has no other use for it.
+    """
+    if spec == DINOV2:
+        return weights_id(f"timm/{DINOV2['name']}")
+    backbone, digest = build_backbone(spec), hashlib.sha256()
+    for tensor in backbone.state_dict().values():
+        digest.update(tensor.detach().cpu().float().contiguous().numpy().data)
+    return digest.hexdigest()
 
 
 class Normalise(nn.Module):
@@ -93,6 +108,16 @@ class TimmBackbone(Backbone):
         if getattr(self.model, "output_fmt", "NCHW") == "NHWC":
             features = features.permute(0, 3, 1, 2)
         return features if features.shape[2:] == grid else F.interpolate(features, grid, mode="bilinear")
+
+    def with_texture(self, images: Tensor) -> Tensor:
+        """The features, followed in a plain ViT by the channels that it has a quarter of the way up."""
+        if self.stage is not None:
+            return self(images)
+        last = len(self.model.blocks) - 1
+        layers = self.model.forward_intermediates(
+            self.normalise(images), indices=[last // 4, last], norm=True, intermediates_only=True
+        )
+        return torch.cat(layers[::-1], dim=1)
 
 
 def _is_plain_vit(model: nn.Module) -> bool:

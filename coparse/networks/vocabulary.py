@@ -19,7 +19,9 @@ _COVERS = {tag: _words(words) for tags, words in _TABLE["covers"].items() for ta
 def covered_by(name: str) -> tuple[str, ...]:
     """The common words that a tag includes, as "animals" does "cow"."""
     name = name.casefold()
-    return next((_COVERS.get(form, (form,)) for form in (name, name.removesuffix("s")) if form in (*_COVERS, *WORDS)), ())
+    return next(
+        (_COVERS.get(form, (form,)) for form in (name, name.removesuffix("s")) if form in (*_COVERS, *WORDS)), ()
+    )
 
 
 def is_code(name: str) -> bool:

@@ -15,7 +15,9 @@ from coparse.paint.kernels import leaders, mean_field, snap
 
 # Lightness counts for less than hue, as shade does not change a label. Y, Cr, Cb, weighted.
 COLOURS = np.array([[0.12, 0.235, 0.045, 0], [0.5, -0.419, -0.081, 128], [-0.169, -0.331, 0.5, 128]], np.float32)
-P = dict(tau=0.07, sp=10, w=6, it=5, floor=0.02, mix=.5,self=.85,bal=0)
+# Between patches: the softmax's temperature on the cosine of two textures, the cosine that a patch has with itself,
+# the logits for full agreement among its neighbours, and what is added to its own probabilities.
+TEMPERATURE, ITSELF, PULL, FLOOR = 0.07, 0.85, 6, 0.02
 
 
 @dataclass(frozen=True)
@@ -42,21 +44,19 @@ NARROW = Pass(radius=0.7, taps=16, reach=5.0, pull=4.0, floor=0.05, steps=2)  # 
 
 
 def by_texture(probabilities: Tensor, texture: Tensor) -> Tensor:
-    """Pull each of a keyframe's (h, w, labels) patches to the labels of the nearby patches with a texture like its own."""
+    """Pull each of a keyframe's (h, w, labels) patches to the labels of the nearby patches of like texture.
+
+    The halo round an object has the texture of its surroundings, and goes back to them. A small thing has no like
+    neighbours, and keeps its label.
+    """
     shape, texture = probabilities.shape, F.normalize(texture.flatten(0, 1).float(), dim=1)
-    prior = probabilities.flatten(0, 1)
-    likeness = torch.addmm(_nearness(*shape[:2]), texture, texture.T, alpha=1 / P["tau"])
-    likeness = likeness.fill_diagonal_(P["self"] / P["tau"]).softmax(dim=1)
-    logits, current = (prior + P["floor"] * (prior > 0)).log(), prior
-    if P["bal"]:
-        weight = (prior.sum(0) + 1) ** -P["bal"]
-        for _ in range(P["it"]):
-            votes = F.normalize(likeness @ current * weight, p=1, dim=1)
-            current = (logits + P["w"] * votes).softmax(1)
-        return current.lerp(votes, P["mix"]).view(shape)
-    for _ in range(P["it"]):
-        current = torch.addmm(logits, likeness, current, alpha=P["w"]).softmax(dim=1)
-    return current.lerp(likeness @ current, P["mix"]).view(shape)
+    likeness = torch.addmm(_nearness(*shape[:2]), texture, texture.T, alpha=1 / TEMPERATURE)
+    likeness = likeness.fill_diagonal_(ITSELF / TEMPERATURE).softmax(dim=1)
+    current = probabilities.flatten(0, 1)
+    prior = (current + FLOOR * (current > 0)).log()
+    for _ in range(5):
+        current = torch.addmm(prior, likeness, current, alpha=PULL).softmax(dim=1)
+    return current.lerp(likeness @ current, 0.5).view(shape)
 
 
 def to_mask(probabilities: np.ndarray, picture: np.ndarray, source: np.ndarray) -> np.ndarray:
@@ -82,10 +82,10 @@ def each_plane(operation: Callable[[np.ndarray], np.ndarray], probabilities: np.
 
 @lru_cache(maxsize=8)
 def _nearness(height: int, width: int) -> Tensor:
-    """Logits that fall with the distance of two patches. A patch is no witness for itself."""
+    """Logits that fall with the distance of two patches."""
     places = torch.cartesian_prod(torch.arange(height), torch.arange(width)).float()
-    spread = P["sp"] * (height * width / 768) ** 0.5
-    return (-(torch.cdist(places, places) ** 2) / (2 * spread**2)).fill_diagonal_(-100)
+    spread = 10 * (height * width / 768) ** 0.5
+    return -(torch.cdist(places, places) ** 2) / (2 * spread**2)
 
 
 @lru_cache(maxsize=8)
