@@ -28,7 +28,7 @@ complete: null  # true: the tags name all that is seen, so every pixel gets one.
 hints: null  # boxes, scribbles, points or masks: LabelMe, COCO, label PNGs or a corrected CVAT export
 labels: null  # a table that fixes the labels' ids, colours, aliases and descriptions
 truth: null  # true masks to score against
-model: null  # an earlier run, whose learning labels these videos
+model: null  # an earlier run, whose learning labels these videos, with its own networks, method and selection
 groups: null  # with no tags: sort the videos' regions into this many groups (method=max_margin)
 dataset: null  # suny24, msrc21 or wild8, under $COPARSE_DATA, in place of videos=
 split: null  # msrc21's train, val or test

@@ -117,10 +117,10 @@ def _spawn(fabric: Fabric, work: Callable[[Team], T]) -> T:
     try:
         return fabric.launch(partial(_serve, work=work, faults=faults))
     except ProcessExitedException as error:
-        if error.signal_name or faults.empty():
-            cause = error.signal_name or f"exit code {error.exit_code}"
-            raise CoparseError(f"Process {error.error_index} of this run was ended by {cause}. {RESUME}") from error
-        raise faults.get() from None
+        if not error.signal_name and not faults.empty():
+            raise faults.get() from None
+        how = f"was ended by {error.signal_name}" if error.signal_name else "stopped: see its output for why"
+        raise CoparseError(f"Process {error.error_index} of this run {how}. {RESUME}") from error
     finally:
         for child in set(multiprocessing.active_children()) - others:
             child.kill()

@@ -61,6 +61,15 @@ def test_the_largest_and_smallest_frames(farm, size):
     assert accuracy(parse(report=True), "extreme", ids) >= (0.97 if size[0] > 2 else 0)
 
 
+def test_black_frames_have_scores_like_any_other_and_spoil_none(here):
+    pixels, ids = film(BEACH, 6)
+    pixels[[0, 3]] = 0
+    videos = {name: film(tags)[0] for name, tags in TAGS.items()} | {"beach": pixels, "night": 0 * pixels}
+    run = parse(videos, TAGS | {"night": ["sky"]}, complete=False, report=True)
+    assert np.isfinite(run.mean_confidence) and len(run.masks["night"]) == 6
+    assert all((run.masks["beach"][at] == ids[at]).mean() > 0.8 for at in (1, 2, 4, 5))
+
+
 def test_videos_that_cannot_be_read_are_named_and_sway_nothing(farm, reference):
     whole = write_clip(farm / "whole.mp4", film(BEACH, 60)[0], movflags="faststart").read_bytes()
     (farm / "clips/cut.mp4").write_bytes(whole[: -len(whole) // 6])

@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import signal
+from collections import Counter
 from importlib import import_module
 from itertools import count
 from pathlib import Path
@@ -15,9 +16,11 @@ import pytest
 from coparse import Hint, estimate
 from coparse.describe.networks import Networks
 from coparse.errors import CoparseError
+from coparse.networks.classifier import Classifier
 from tests.clips import write_clip
 from tests.farm import FARM, TAGS, accuracy, add, film, infer, masks, parse, stored
 from tests.processes import Process
+from tests.tiny import TINY
 
 
 def stopped(where, call, number):
@@ -126,6 +129,16 @@ def test_another_setting_is_not_served_from_the_cache(farm, change):
     before = stored()
     warm, cold = parse(**change), parse(**change, cache="empty")
     assert masks(warm) == masks(cold) and before.keys() < stored().keys()
+
+
+def test_another_checkpoint_under_the_same_name_gives_new_probabilities_alone(farm):
+    classifier, counts = Classifier(["scene", "object"], TINY, 32), []
+    for bias in (0, 1):
+        classifier.head[0].bias.data[0] = bias
+        classifier.save(farm / "head.safetensors")
+        parse(checkpoint="head.safetensors")
+        counts.append(Counter(path.name.partition("-")[0] for path in stored()))
+    assert counts[1] - counts[0] == {"classes": len(TAGS)}
 
 
 def test_new_tags_hints_and_selection_run_no_network(farm, monkeypatch):

@@ -73,6 +73,11 @@ def test_a_killed_worker_ends_the_run_clearly_and_resumably(farm, reference):
     assert masks("run") == masks(reference) and before.items() <= stored().items()
 
 
+def test_a_fault_in_one_process_is_the_run_s_own_message(farm):
+    Path("refuse").touch()
+    assert infer(*FARM, FRAGILE, "devices=2") == "The second process lacks something."
+
+
 def test_two_machines_give_the_same_masks_and_one_summary(farm, reference):
     first, second = nodes([], [])
     assert (first.wait(), second.wait()) == (0, 0), first.output + second.output

@@ -126,6 +126,15 @@ def test_evaluate_gives_the_run_s_own_figures_from_its_folder_alone(farm, refere
     assert "there already" in command("evaluate", "run=moved", "truth=truth", "out=scores.json")
 
 
+def test_a_data_set_scores_itself_as_evaluate_does(farm, reference, monkeypatch):
+    Path("wild8").mkdir()
+    for old, new in {"clips": "videos", "tags.csv": "tags.csv", "truth": "truth"}.items():
+        Path(old).rename(f"wild8/{new}")
+    monkeypatch.setenv("COPARSE_DATA", str(farm))
+    assert infer("dataset=wild8", "out=run") == command("evaluate", "run=run", "dataset=wild8", "out=scores.json") == 0
+    assert json.loads(Path("scores.json").read_text()) == coparse.Run.open("run").metrics == reference.metrics
+
+
 def script(*arguments, **environment):
     process = [sys.executable, "-X", "importtime", ROOT / "infer.py", *arguments]
     done = subprocess.run(process, env=os.environ | environment, capture_output=True, text=True)
