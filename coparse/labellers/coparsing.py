@@ -32,7 +32,7 @@ class CoParsing(Labeller):
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned:
         potentials, hinted = Potentials.fit(bags, task, self.others), exemplars(bags, task)
         logits = [_first_guess(potentials, hinted, bag, task)(bag.rows) for bag in bags]
-        shared, examples = _represent(bags, logits, task)
+        shared, examples = _represent(bags, logits, potentials.named, task)
         return Learned(potentials.tensors() | shared.tensors() | hinted.tensors("hinted_"), examples)
 
     def decide(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> Verdict:
@@ -48,8 +48,10 @@ class CoParsing(Labeller):
         shared = shared if self.others else Representatives(shared.features[:0], shared.labels[:0])
         if bag.tags is None:
             bag = replace(bag, tags=_in_view(scorer(shared)(bag.rows), bag, task))
+        # A few shared representatives cannot stand for all that is untagged, so they guide only complete tags.
+        guide = scorer(shared) if task.complete else _first_guess(potentials, hinted, bag, task)
         alone = replace(task, select=replace(task.select, pool=min(task.select.pool, OWN_POOL)))
-        score = scorer(shared + _represent([bag], [scorer(shared)(bag.rows)], alone)[0])
+        score = scorer(shared + _represent([bag], [guide(bag.rows)], potentials.named, alone)[0])
         return Verdict(bag.labels(task), score, hand_out_missing(score(bag.rows), bag, task) if forced else None)
 
 
@@ -59,16 +61,20 @@ def _first_guess(potentials: Potentials, hinted: Representatives, bag: Bag, task
 
 
 def _represent(
-    bags: Sequence[Bag], logits: Sequence[Tensor], task: Task
+    bags: Sequence[Bag], logits: Sequence[Tensor], named: Tensor, task: Task
 ) -> tuple[Representatives, list[tuple[int, int, int]]]:
     """Select among each label's surest regions in the tagged videos. An incomplete tag that wins nowhere gets none."""
     potentials, candidates = [], []
+    spreads = ~(named & task.complete)  # without a named rival for every pixel, ψ spills over a label's edges
+    spreads[0] = False
     for bag, each in zip(bags, logits, strict=True):
         whole = torch.full(bag.allowed.shape, -torch.inf)
         whole[:, bag.labels(task)] = each
         psi = whole.masked_fill(~bag.allowed, -torch.inf).softmax(dim=1).nan_to_num(0)
         wins = (psi >= psi.amax(dim=1, keepdim=True)) | task.complete
-        candidates.append((psi > 0) & (psi >= SURE * psi.amax(dim=0)) & wins & (bag.tags is not None))
+        sure = (psi > 0) & (psi >= SURE * psi.amax(dim=0)) & wins & (bag.tags is not None)
+        lead = (whole - whole.topk(2, dim=1).values[:, 1:]).masked_fill(~sure, torch.nan)
+        candidates.append(sure & ~(spreads & (lead < lead.nanmedian(dim=0).values)))
         potentials.append(psi)
     return choose(bags, draw_pools(bags, candidates, task), torch.cat(potentials), task)
 

@@ -48,7 +48,7 @@ def fit_evidence(bags: Sequence[Bag], task: Task, focus: Sequence[Tensor] | None
 
 
 def evidence(features: Tensor, weights: Tensor) -> Tensor:
-    """(n, labels): about 1 where a row is most typical of a tag's videos, and about 0 if it is typical of the others."""
+    """(n, labels): about 1 where a row is most typical of a tag's videos, and about 0 if typical of the others."""
     return F.linear(features, weights[:-1].T, weights[-1])
 
 

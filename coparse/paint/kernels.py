@@ -43,7 +43,7 @@ def leaders(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def mean_field(
     prior: np.ndarray, colours: np.ndarray, offsets: np.ndarray, reach: float, pull: float, floor: float, steps: int
 ) -> np.ndarray:
-    """Pull each unsure pixel to the labels of the pixels at the offsets whose colour is within about `reach` of its own.
+    """Pull each unsure pixel to the labels of those at the offsets whose colour is within about `reach` of its own.
 
     floor is added to the prior of every label that has any, so that it can be overturned.
     """
