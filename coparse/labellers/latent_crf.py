@@ -47,7 +47,7 @@ class LatentCrf(Alternating):
         return verdict(learned["regions"], present, bag, task)
 
     def _fit(self, start: Tensor, features: Tensor, labels: Tensor, bags: Sequence[Bag], task: Task) -> Tensor:
-        """Minimise the hidden labels' class-balanced log loss, and the tags' pseudo-likelihood with those summed out."""
+        """Minimise two log losses: the hidden labels', class-balanced, and each tag's given the video's other tags."""
         ids, counts = torch.arange(len(task.names)), labels.bincount(minlength=len(task.names))
         owners = torch.repeat_interleave(torch.tensor([len(bag.rows) for bag in bags]))
         votes, summaries = VOTES * torch.cat([bag.sizes for bag in bags]), torch.stack([*map(summary, bags)])

@@ -9,7 +9,6 @@ its chance of breaking that rule. So one odd region cannot force its class on a 
 from collections.abc import Collection
 
 import numpy as np
-import torch
 from torch import Tensor
 
 STRAY = 0.02

@@ -10,8 +10,11 @@ from coparse.labellers.assignment import FLOOR, assign_all
 from coparse.labellers.base import Bag, Task
 from coparse.labellers.potentials import Potentials
 
-PULL, ALIKE = 20.0, 0.6  # nats for each unit by which a row's cosine with a hinted region is over ALIKE
+PULL = 20.0  # nats for each unit of cosine
+ALIKE = 0.7  # past this cosine with a hinted region, a row takes its label whatever the potentials say
+UNLIKE = 2.0  # nats that a hinted label loses on rows that are like none of its regions
 EXEMPLARS = 256  # the most hinted regions for each label
+SCENE = 0.5  # of a video's mean is taken from its rows before they are clustered, or groups would be whole videos
 RESTARTS, STEPS, CLUSTERED = 8, 20, 4000  # of k-means, and the rows that it sees
 
 
@@ -35,23 +38,36 @@ def first_guess(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
     logits = torch.full((len(features), len(task.names)), FLOOR)
     for bag, part in zip(bags, logits.split([len(bag.rows) for bag in bags]), strict=True):
         part[:, bag.labels(task)] = potentials(bag.rows, bag, task).clamp(min=FLOOR)
+    best = logits.amax(dim=1)
     for label in sorted(set().union(*map(hinted, bags))):
         marked = [bag.rows.features[bag.marks == label] for bag in bags]
         boxed = [_boxed(bag, box.inside, label) for bag in bags for box in bag.boxes if box.label == label]
         exemplars = F.normalize(_some(torch.cat(marked + boxed), EXEMPLARS, generator))
-        logits[:, label] += PULL * ((features @ exemplars.T).amax(dim=1) / features.norm(dim=1) - ALIKE).clamp(min=-0.1)
+        cosines = (features @ exemplars.T).amax(dim=1) / features.norm(dim=1)
+        logits[:, label] = (logits[:, label] - UNLIKE).logaddexp(best + PULL * (cosines - ALIKE))
 
-    labels, left = assign_all(logits, bags, task), torch.tensor(task.ids)
-    while len(left):
-        same = (logits[:, left] - logits[:, left[:1]]).abs().amax(dim=0) < 1e-3
-        twins, left = left[same], left[~same]
-        if len(twins) > 1 and (rows := torch.isin(labels, twins)).any():
-            labels[rows] = twins[cluster(features[rows], len(twins), generator)]
-    return logits, labels
+    alike = _twins(logits, task.ids, generator)
+    if alike == [list(task.ids)] and all(bag.tags is None for bag in bags):
+        logits[:, 0] = FLOOR  # in co-segmentation, every region belongs to a group
+    labels = assign_all(logits, bags, task)
+    for twins in alike:
+        if (rows := torch.isin(labels, torch.tensor(twins))).any():
+            apart = torch.cat([bag.rows.features - SCENE * bag.rows.features.mean(dim=0) for bag in bags])
+            likeness = F.normalize(apart) @ _centres(apart[rows], len(twins), generator).T
+            logits[:, twins] += PULL * (likeness - likeness.amax(dim=1, keepdim=True))
+    return logits, assign_all(logits, bags, task)
 
 
-def cluster(features: Tensor, count: int, generator: torch.Generator) -> Tensor:
-    """Each row's group by spherical k-means, from the best of several k-means++ starts."""
+def _twins(logits: Tensor, ids: Sequence[int], generator: torch.Generator) -> list[list[int]]:
+    """The sets of two or more labels whose logits are the same on every row."""
+    probes = F.normalize(torch.randn(8, len(logits), generator=generator, dtype=torch.float64))
+    sketches = (probes @ logits[:, ids].double()).T  # (ids, 8), about as far apart as the columns are
+    firsts = ((sketches[:, None] - sketches).abs().amax(dim=2) < 1e-4).byte().argmax(dim=1)
+    return [torch.tensor(ids)[firsts == first].tolist() for first in (firsts.bincount() > 1).nonzero()]
+
+
+def _centres(features: Tensor, count: int, generator: torch.Generator) -> Tensor:
+    """(count, dim): spherical k-means, from the best of several k-means++ starts."""
     points, tries = F.normalize(_some(features, CLUSTERED, generator)), []
     for _ in range(RESTARTS):
         seeds, gaps = [], torch.full((len(points),), 2.0)
@@ -62,8 +78,7 @@ def cluster(features: Tensor, count: int, generator: torch.Generator) -> Tensor:
         for _ in range(STEPS):  # the old centre is all that an empty group has
             centres = F.normalize((1e-6 * centres).index_add_(0, (points @ centres.T).argmax(dim=1), points))
         tries.append(centres)
-    best = max(tries, key=lambda centres: float((points @ centres.T).amax(dim=1).sum()))
-    return (features @ best.T).argmax(dim=1)
+    return max(tries, key=lambda centres: float((points @ centres.T).amax(dim=1).sum()))
 
 
 def _boxed(bag: Bag, inside: Tensor, label: int) -> Tensor:
