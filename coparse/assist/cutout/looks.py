@@ -1,0 +1,45 @@
+"""All that is known of a picture before any stroke: the one network pass, and the superpixels."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from coparse.describe.networks import Networks
+from coparse.describe.patches import describe_patches, features_of
+from coparse.describe.sizes import Sizes
+from coparse.devices import choose_device, choose_dtype
+from coparse.media.images import Size, resize
+from coparse.networks.backbones import DINOV2
+from coparse.supervoxels.stream import Supervoxels, segment
+
+PATCHES = 768
+FACES = 600
+
+
+@dataclass(frozen=True)
+class Looks:
+    source: np.ndarray
+    work: np.ndarray  # the picture at the size of the superpixels
+    superpixels: np.ndarray
+    grid: Size
+    features: Tensor  # (patches, dim), each of length 1
+    texture: Tensor  # likewise
+
+
+def look_at(source: np.ndarray, device: str, precision: str) -> Looks:
+    sizes = Sizes.of(source.shape[:2], PATCHES)
+    patches, work = describe_patches([source], sizes.grid, load_networks(device, precision)), resize(source, sizes.work)
+    superpixels = next(segment([(work, None)], Supervoxels(regions=FACES)))
+    maps = features_of(patches), torch.from_numpy(patches["texture"]).float()
+    return Looks(source, work, superpixels, sizes.grid, *(F.normalize(each.flatten(0, 2), dim=1) for each in maps))
+
+
+@lru_cache(maxsize=1)
+def load_networks(device: str, precision: str) -> Networks:
+    """Kept for the next picture."""
+    chosen = choose_device(device)
+    return Networks(DINOV2, None, chosen, choose_dtype(precision, chosen))
