@@ -1,3 +1,9 @@
+# Train a scene classifier, and print the command that uses it.
+#
+#   coparse train classifier=detailed out=runs/train       a head on DINOv2, from $COPARSE_DATA/lmsun
+#   coparse train classifier=generalized network=fcn8s     the paper's VGG-16 FCN
+#   coparse train data=my/scenes network.frozen=false      fine-tune the trunk too
+#   coparse train out=runs/train resume=true               go on after a stop
 defaults:
   - common
   - network: dinov2

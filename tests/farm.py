@@ -97,3 +97,12 @@ class Counting(TinyBackbone):
         with Path("images.log").open("a") as log:
             log.write("." * len(images))
         return super().forward(images)
+
+
+class Exact(TinyBackbone):
+    """Its weights have the same hash on any machine, where random numbers may differ in their last bit."""
+
+    def __init__(self):
+        super().__init__()
+        for weights in self.parameters():
+            weights.data = (16 * weights.data).round().int() / 16

@@ -12,6 +12,7 @@ from coparse.errors import CoparseError
 from tests.farm import LABELS, TAGS, accuracy, film, lay_out, masks, parse
 
 STORED = Path(__file__).with_name("format-1")
+EXACT = {"_target_": "tests.farm.Exact"}
 NEW = ("sand", "sky", "ball")  # a scene that no video of the farm shows
 
 
@@ -85,10 +86,10 @@ def test_a_stored_run_of_format_1_still_opens_scores_exports_and_is_replaced(far
 
 def test_a_stored_model_of_format_1_still_labels(here):
     pixels, ids = film(NEW)
-    assert accuracy(parse(pixels, None, model=STORED), "video", ids) > 0.9
+    assert accuracy(parse(pixels, None, model=STORED, backbone=EXACT), "video", ids) > 0.9
 
 
 if __name__ == "__main__":  # `python -m tests.test_model` made STORED. Once released, a format's copy is never remade
     with TemporaryDirectory() as folder, chdir(lay_out(Path(folder))):
-        parse(truth="truth", end=0.03).save(STORED)
+        parse(truth="truth", end=0.03, backbone=EXACT).save(STORED)
     (STORED / ".coparse/lock").unlink(missing_ok=True)

@@ -1,7 +1,10 @@
 """Let users type paths and tags as they are. Hydra's grammar refuses spaces, commas, brackets and most of Unicode."""
 
+import json
 import os
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
@@ -40,3 +43,14 @@ def unquoted(value: str) -> str:
 def quoted(text: str) -> str:
     """Text that Hydra reads as one string, and in which OmegaConf finds no ${...}."""
     return QuotedString(literal(text), Quote.double).with_quotes()
+
+
+def written(value: Any) -> str:
+    """Plain data in Hydra's grammar, for a command that the user is to copy."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(written, value)) + "]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return value if re.fullmatch(r"(?=.*[./])[a-zA-Z_/][\w./-]+", value, re.ASCII) else quoted(value)

@@ -1,17 +1,15 @@
 """`coparse train`."""
 
-import json
-import re
 import shlex
-from collections.abc import Mapping
+import sys
 from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from coparse.cli.arguments import written
 from coparse.errors import CoparseError
 from coparse.progress import console
 from coparse.training.recipe import Recipe
@@ -45,21 +43,10 @@ def infer_command(checkpoint: Path, recipe: Recipe) -> str:
     from coparse.networks.backbones import DINOV2
     from coparse.networks.classifier import is_own_backbone
 
-    overrides = [f"checkpoint={_literal(str(checkpoint))}"]
+    overrides = [f"checkpoint={written(str(checkpoint))}"]
     if not is_own_backbone(recipe.backbone) or (recipe.frozen and recipe.backbone["_target_"] == DINOV2["_target_"]):
         for key, value in ({"name": None} | dict(recipe.backbone)).items():
             if value != DINOV2.get(key):
-                overrides.append(f"{'' if key in DINOV2 else '+'}backbone.{key}={_literal(value)}")
-    return shlex.join(["python", "infer.py", *overrides])
-
-
-def _literal(value: Any) -> str:
-    """Write plain data in Hydra's grammar."""
-    if isinstance(value, Mapping):
-        return "{" + ",".join(f"{key}:{_literal(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_literal, value)) + "]"
-    if not isinstance(value, str):
-        return json.dumps(value)
-    plain = re.fullmatch(r"(?=.*[./])[a-zA-Z_/][\w./-]+", value, re.ASCII)
-    return value if plain else QuotedString(value, Quote.double).with_quotes()
+                overrides.append(f"{'' if key in DINOV2 else '+'}backbone.{key}={written(value)}")
+    installed = Path(sys.argv[0]).stem == "coparse"
+    return shlex.join([*(("coparse", "infer") if installed else ("python", "infer.py")), *overrides])

@@ -14,6 +14,7 @@ import torch
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.loggers import CSVLogger
 
+from coparse.devices import choose_dtype
 from coparse.errors import CoparseError
 from coparse.networks.backbones import build_backbone
 from coparse.networks.classes import CLASSES
@@ -118,6 +119,7 @@ def _trainer(
 
 def _fastest_precision(device: str) -> Any:
     """Mixed precision on a GPU, and on a CPU only if it has bf16 instructions: without them bf16 is slower."""
-    if device != "cpu" and torch.cuda.is_available():
-        return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-    return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
+    where = torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+    if choose_dtype("auto", where) == torch.bfloat16:
+        return "bf16-mixed"
+    return "16-mixed" if where.type == "cuda" else "32-true"

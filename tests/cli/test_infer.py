@@ -83,7 +83,7 @@ def test_a_user_s_backbone_goes_from_training_to_the_printed_command_and_a_model
     training = ["data=my scenes", "out=it's ${trained}", "device=cpu", "workers=0", "+network.backbone.channels=16"]
     assert command("train", *training, *(f"network.{each}" for each in network)) == 0
     printed = shlex.split(capsys.readouterr().out.splitlines()[-1])
-    assert printed[:2] == ["python", "infer.py"]
+    assert printed[:2] == ["coparse", "infer"]
     small = ["text=false", "describe.patches=48", "device=cpu", "cache=cache", "report=false"]
     assert command("infer", *printed[2:], *FARM, *small, "out=run") == 0
     run = coparse.Run.open("run")
