@@ -15,7 +15,8 @@ ALIKE = 0.7  # past this cosine with a hinted region, a row takes its label what
 UNLIKE = 2.0  # nats that a hinted label loses on rows that are like none of its regions
 EXEMPLARS = 256  # the most hinted regions for each label
 SCENE = 0.5  # of a video's mean is taken from its rows before they are clustered, or groups would be whole videos
-RESTARTS, STEPS, CLUSTERED = 8, 20, 4000  # of k-means, and the rows that it sees
+RESTARTS, DRAWS, STEPS = 8, 8, 20  # of k-means, of candidates for each of its seeds, and of its steps
+CLUSTERED = 4000  # the most rows that it sees
 
 
 def hinted(bag: Bag) -> set[int]:
@@ -67,13 +68,15 @@ def _twins(logits: Tensor, ids: Sequence[int], generator: torch.Generator) -> li
 
 
 def _centres(features: Tensor, count: int, generator: torch.Generator) -> Tensor:
-    """(count, dim): spherical k-means, from the best of several k-means++ starts."""
+    """(count, dim): spherical k-means, from the best of several greedy k-means++ starts."""
     points, tries = F.normalize(_some(features, CLUSTERED, generator)), []
     for _ in range(RESTARTS):
         seeds, gaps = [], torch.full((len(points),), 2.0)
         for _ in range(count):
-            seeds.append(points[int(gaps.clamp(min=1e-12).multinomial(1, generator=generator))])
-            gaps = gaps.minimum(1 - points @ seeds[-1])
+            drawn = points[gaps.clamp(min=1e-12).multinomial(DRAWS, replacement=True, generator=generator)]
+            left = gaps.minimum(1 - drawn @ points.T)  # (DRAWS, points)
+            pick = left.sum(dim=1).argmin()
+            seeds, gaps = [*seeds, drawn[pick]], left[pick]
         centres = torch.stack(seeds)
         for _ in range(STEPS):  # the old centre is all that an empty group has
             centres = F.normalize((1e-6 * centres).index_add_(0, (points @ centres.T).argmax(dim=1), points))

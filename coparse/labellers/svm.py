@@ -8,7 +8,6 @@ The solver is coordinate descent on the dual, which reads each row once a sweep 
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numba
 import numpy as np
@@ -53,13 +52,13 @@ def fit_svms(
         duals = start.duals.clamp(bounds.clamp(max=0), bounds.clamp(min=0)).contiguous()
     weights = torch.cat([duals.T @ features, duals.sum(dim=0)[:, None]], dim=1)
     lengths = features.norm(dim=1).square() + 1
-    sweep = partial(_sweep, *(each.numpy() for each in (features, lengths, bounds, duals, weights)))
+    arrays = [each.numpy() for each in (features, lengths, bounds, duals, weights)]
 
     # A pair that is well past its margin sleeps. All are woken for a last check.
     random, awake, whole = np.random.default_rng(0), used.numpy().copy(), True
-    worst = np.full(positive.shape[1], np.inf, np.float32)
+    worst = np.full(positive.shape[1], np.finfo(np.float32).max)
     for _ in range(SWEEPS):
-        worst = sweep(awake, random.permutation(np.flatnonzero(awake.any(axis=1))), worst)
+        worst = _sweep(*arrays, awake, random.permutation(np.flatnonzero(awake.any(axis=1))), worst)
         settled = worst.max(initial=0) <= tolerance
         if settled and whole:
             break
@@ -68,7 +67,7 @@ def fit_svms(
     return Svms(weights.T.contiguous(), duals)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@numba.njit(cache=True, nogil=True, fastmath=True)
 def _sweep(
     features: np.ndarray,
     lengths: np.ndarray,
