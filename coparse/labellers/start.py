@@ -71,13 +71,12 @@ def _centres(features: Tensor, count: int, generator: torch.Generator) -> Tensor
     """(count, dim): spherical k-means, from the best of several greedy k-means++ starts."""
     points, tries = F.normalize(_some(features, CLUSTERED, generator)), []
     for _ in range(RESTARTS):
-        seeds, gaps = [], torch.full((len(points),), 2.0)
-        for _ in range(count):
+        centres, gaps = torch.empty(count, points.shape[1]), torch.full((len(points),), 2.0)
+        for group in range(count):
             drawn = points[gaps.clamp(min=1e-12).multinomial(DRAWS, replacement=True, generator=generator)]
             left = gaps.minimum(1 - drawn @ points.T)  # (DRAWS, points)
             pick = left.sum(dim=1).argmin()
-            seeds, gaps = [*seeds, drawn[pick]], left[pick]
-        centres = torch.stack(seeds)
+            centres[group], gaps = drawn[pick], left[pick]
         for _ in range(STEPS):  # the old centre is all that an empty group has
             centres = F.normalize((1e-6 * centres).index_add_(0, (points @ centres.T).argmax(dim=1), points))
         tries.append(centres)

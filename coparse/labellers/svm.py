@@ -52,7 +52,7 @@ def fit_svms(
         duals = start.duals.clamp(bounds.clamp(max=0), bounds.clamp(min=0)).contiguous()
     weights = torch.cat([duals.T @ features, duals.sum(dim=0)[:, None]], dim=1)
     lengths = features.norm(dim=1).square() + 1
-    arrays = [each.numpy() for each in (features, lengths, bounds, duals, weights)]
+    arrays = features.numpy(), lengths.numpy(), bounds.numpy(), duals.numpy(), weights.numpy()
 
     # A pair that is well past its margin sleeps. All are woken for a last check.
     random, awake, whole = np.random.default_rng(0), used.numpy().copy(), True
