@@ -4,6 +4,7 @@ import hashlib
 import json
 import lzma
 import os
+import re
 import shutil
 import uuid
 import zipfile
@@ -19,6 +20,8 @@ from coparse.atomic import PARTIAL, atomic
 from coparse.errors import CoparseError
 
 Arrays = Mapping[str, np.ndarray]
+
+HEADER = r"'descr': '(.*?)', 'fortran_order': (\w+), 'shape': \((.*?)\)"  # of a .npy file
 
 
 def key(*parts: object) -> str:
@@ -37,8 +40,18 @@ def store(path: Path, arrays: Arrays, compress: Collection[str] = ()) -> None:
 
 def load(path: Path, *names: str) -> Arrays:
     """Read the named arrays, or all of them."""
-    with np.load(path) as file:
-        return {name: file[name] for name in names or file}
+    with zipfile.ZipFile(path) as archive:
+        members = [f"{name}.npy" for name in names] or archive.namelist()
+        return {member.removesuffix(".npy"): _array(archive.read(member)) for member in members}
+
+
+def _array(content: bytes) -> np.ndarray:
+    """np.load reads the header with ast, which in some Pythons crashes when two threads use it at once."""
+    start = content.index(b"\n", 10) + 1  # after ten bytes of magic, the header is one line
+    ((kind, fortran, sides),) = re.findall(HEADER, content[10:start].decode())
+    shape = [int(side) for side in re.findall(r"\d+", sides)]
+    values = np.frombuffer(content, kind, offset=start)
+    return values.reshape(shape, order="F" if fortran == "True" else "C").copy(order="K")
 
 
 def is_whole(path: Path) -> bool:

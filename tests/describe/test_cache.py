@@ -1,3 +1,4 @@
+import ast
 import os
 
 import numpy as np
@@ -18,6 +19,21 @@ def fill(cache, *names):
 
 def held(cache):
     return sorted(folder.name for folder in cache.videos.iterdir())
+
+
+def test_arrays_come_back_as_numpy_reads_them_without_its_parser(tmp_path, monkeypatch):
+    block = np.arange(24, dtype=np.float16).reshape(2, 3, 4)
+    arrays = ARRAYS | {"block": block, "turned": block.T, "part": block[:, 1], "none": block[:0], "flag": True}
+    store(tmp_path / "entry.npz", arrays, compress=["block"])
+    with np.load(tmp_path / "entry.npz") as file:
+        expected = dict(file)
+    with monkeypatch.context() as patch:
+        patch.delattr(ast, "literal_eval")  # it is not safe in threads
+        found = load(tmp_path / "entry.npz")
+    assert found.keys() == expected.keys() and list(load(tmp_path / "entry.npz", "part")) == ["part"]
+    for name, array in found.items():
+        np.testing.assert_array_equal(array, expected[name], strict=True)
+        assert array.flags.writeable and array.flags.f_contiguous == expected[name].flags.f_contiguous
 
 
 def test_no_damage_to_any_byte_passes_for_whole(tmp_path):
