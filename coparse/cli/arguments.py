@@ -13,7 +13,7 @@ from coparse.settings import literal
 
 TEXT = {
     *("videos", "tags", "out", "hints", "labels", "truth", "model", "ignore", "video_column", "tags_column"),
-    *("checkpoint", "cache", "run", "data", "image", "strokes", "video", "gaze"),
+    *("checkpoint", "cache", "run", "data", "image", "strokes", "video", "gaze", "label"),
 }
 QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 
