@@ -1,0 +1,63 @@
+"""The one video that `foreground` and `summarize` read, and the folder that they write."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from coparse.errors import CoparseError
+from coparse.media.text import existing, read_json
+from coparse.media.video import Sampling, Video
+from coparse.results.folder import RunFolder
+from coparse.results.ledger import read_ledger
+
+FORMAT = 1
+
+Source = str | Path | np.ndarray
+
+
+def open_video(source: Source, sampling: Sampling) -> Video:
+    """A video file, a folder of frames or an array, under the name that `coparse infer` would give it."""
+    if isinstance(source, np.ndarray):
+        video = Video("video", source, sampling)
+    else:
+        path = existing(source, "video=")
+        video = Video(path.resolve().name if path.is_dir() else path.stem, path, sampling)
+    if video.still:
+        raise CoparseError(f"{video.path or 'video='}: is one picture. Give a video file, or a folder of frames.")
+    return video
+
+
+@contextmanager
+def draft_of(out: str | Path, command: str, video: Video, settings: Mapping[str, Any]) -> Iterator[Path]:
+    """Yield an empty folder, whose files replace the command's earlier result in out if the block ends well."""
+    folder = RunFolder(Path(out))
+    folder.check()
+    written = dict(read_ledger(folder.ledger, folder.path))
+    if (source := video.path and video.path.resolve()) and (
+        source == folder.path or source in written or source.name in written.get(source.parent, ())
+    ):
+        raise CoparseError(f"out={out} holds the video itself, which the result would displace. Choose another out=.")
+    if (path := folder.path / "run.json").exists():
+        earlier = read_json(path)
+        if (other := earlier.get("command", "infer")) != command:
+            raise CoparseError(f"out={out} holds a result of `coparse {other}`, which would be lost. Choose another.")
+        if earlier["format"] > FORMAT:
+            raise CoparseError(f"{path}: was written by a newer coparse. Upgrade, or choose another out=.")
+    folder.begin()
+    try:
+        yield folder.draft
+        record = {"format": FORMAT, "command": command, "version": version("coparse"), "video": video.record()}
+        (folder.draft / "run.json").write_text(json.dumps(record | {"settings": settings}, indent=2, default=str))
+        folder.commit()
+    finally:
+        folder.close()
+
+
+def check_count(name: str, value: object, high: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or not 1 <= value <= high:
+        raise CoparseError(f"{name}={value} is not a whole number from 1 to {high:,}.")

@@ -1,0 +1,50 @@
+"""One vector for each subshot."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from coparse.assist.summary.subshots import Subshot, cut, usual_length
+from coparse.describe.networks import GPU_BATCH, Networks, to_images
+from coparse.describe.sizes import PATCH, with_area
+from coparse.devices import choose_device, choose_dtype, library_threads
+from coparse.media.video import Video
+from coparse.progress import track
+
+PATCHES = 108
+SPREAD = 0.12  # of the gaze's weight, in fractions of the picture
+
+
+def describe(
+    video: Video, points: np.ndarray, fixations: np.ndarray, count: int, backbone: dict[str, Any], device: str
+) -> tuple[list[Subshot], np.ndarray]:
+    """Cut a video for a summary of count subshots, and give their (subshots, dim) features."""
+    where = choose_device(device)
+    networks = Networks(backbone, None, where, choose_dtype("auto", where))
+    times, kept = video.times, video.indices() or [0]
+    length = usual_length(max(times[kept[-1]] - times[kept[0]], 0.04), count)
+    rows, columns = with_area(video.size, PATCHES)
+    frames = track(video.frames((rows * PATCH, columns * PATCH)), "Describing subshots", len(kept))
+    stream = cut(frames, length, fixations, points)
+    subshots, features = [], []
+    with library_threads(1):
+        while batch := list(islice(stream, GPU_BATCH)):
+            network = networks.get("backbone")
+            images = to_images([pixels for _, pixels in batch], (rows * network.stride, columns * network.stride))
+            for (subshot, _), grid in zip(batch, networks.run(network, images).cpu().numpy(), strict=True):
+                subshots.append(subshot)
+                features.append(pool(grid, subshot.gaze))
+    return subshots, np.stack(features)
+
+
+def pool(grid: np.ndarray, gaze: Iterable[float] | None) -> np.ndarray:
+    """The mean of (dim, h, w) patches. With gaze, half of the weight lies round it."""
+    _, height, width = grid.shape
+    weights = np.full((height, width), 1 / (height * width))
+    if gaze is not None:
+        (x, y), (ys, xs) = gaze, np.ogrid[:height, :width]
+        near = np.exp(-(((xs + 0.5) / width - x) ** 2 + ((ys + 0.5) / height - y) ** 2) / (2 * SPREAD**2))
+        weights = (weights + near / near.sum()) / 2
+    return np.einsum("dhw,hw->d", grid, weights)
