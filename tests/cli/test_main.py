@@ -6,14 +6,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from huggingface_hub.constants import HF_HUB_CACHE
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
 import coparse
 from coparse.cli.usage import COMMANDS
 from coparse.model import build_labeller
+from coparse.networks.backbones import DINOV2
+from coparse.networks.siglip import SIGLIP
 from coparse.settings import CONF, Settings, load_settings
 from tests.farm import FARM, TAGS, add, command, infer, masks
+from tests.networks.weights import needs
 from tests.processes import ROOT
 
 CHOICES = [
@@ -153,3 +157,10 @@ def test_a_fault_in_the_tags_is_one_line_before_torch_is_imported(farm):
 def test_no_network_and_no_weights_names_the_remedy(farm):
     code, (message,), _ = script(*FARM, "out=run", "cache=cache", HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(farm / "none"))
     assert code == 1 and "coparse fetch" in message and not Path("run/run.json").exists()
+
+
+@needs(SIGLIP)
+@needs(f"timm/{DINOV2['name']}")
+def test_fetch_names_the_folder_to_copy(here, capsys):
+    assert command("fetch") == 0
+    assert f"copy {HF_HUB_CACHE} to it" in capsys.readouterr().out
