@@ -33,8 +33,8 @@ def make_bag(
     random = np.random.default_rng([task.seed, zlib.crc32(description.folder.name.encode())])
     hinted, spans = by_frame(hints), sum(1 for _ in description.spans())
     parts, places, sizes, allowed, marks, boxed = [], [], [], [], [], []
-    for span in description.spans():
-        quota = size * (span.number + 1) // spans - size * span.number // spans
+    for place, span in enumerate(description.spans()):
+        quota = size * (place + 1) // spans - size * place // spans
         frames = np.isin(span.indices, list(hinted)).sum()
         if not (quota or frames):
             continue

@@ -13,7 +13,7 @@ from coparse.bags import make_bag
 from coparse.collection import Collection
 from coparse.describe.cache import Cache
 from coparse.describe.describer import Describer
-from coparse.describe.description import Span
+from coparse.describe.description import Description, Span
 from coparse.describe.networks import Networks
 from coparse.describe.words import embed_words
 from coparse.devices import choose_device, choose_dtype
@@ -24,7 +24,7 @@ from coparse.model import build_labeller
 from coparse.networks.classifier import Classifier, load_classifier
 from coparse.paint.hints import by_frame
 from coparse.paint.painted import Painted
-from coparse.paint.painter import Painter
+from coparse.paint.painter import Decided, Painter
 from coparse.progress import track
 from coparse.results.records import Example
 from coparse.settings import Settings, cache_root
@@ -32,7 +32,7 @@ from coparse.workers import parallel
 
 SAMPLE = 60_000  # regions that are learned from, over all videos
 SAMPLE_VIDEOS = 4000  # the most videos that they come from
-VIDEO_SAMPLE = 3000  # regions by which one video is decided
+VIDEO_SAMPLE = 3000  # regions by which one video, or one section of a long one, is decided
 EXAMPLES = 10  # pictures for each label
 
 
@@ -67,11 +67,11 @@ class Pipeline:
             return torch.empty(0)
         return embed_words(self.collection.legend, self.networks, self.cache.root / "coparse-words")
 
-    def bag(self, video: Video, size: int = VIDEO_SAMPLE) -> Bag:
-        """A described video, as a method sees it."""
-        collection = self.collection
+    def bag(self, video: Video, size: int = VIDEO_SAMPLE, section: Description | None = None) -> Bag:
+        """A described video, or one section of it, as a method sees it."""
+        collection, section = self.collection, section or self.describer.description(video)
         tags, hints = collection.tags.get(video.name), collection.hints.get(video.name, ())
-        return make_bag(self.describer.description(video), tags, hints, collection.ignore, self.words, self.task, size)
+        return make_bag(section, tags, hints, collection.ignore, self.words, self.task, size)
 
     def sample(self, videos: Sequence[Video]) -> dict[Video, Bag]:
         """A bounded sample of the described videos. Of very many, those with hints or rare tags come first."""
@@ -102,9 +102,14 @@ class Pipeline:
         return list(parallel(draw, wanted))
 
     def paint(self, video: Video, learned: Mapping[str, Tensor]) -> Generator[Painted, None, None]:
-        bag, hints = self.bag(video), by_frame(self.collection.hints.get(video.name, ()))
-        verdict = self.labeller.decide(learned, bag, self.task)
-        painter = Painter(
-            verdict, bag, self.task, self.words, hints, self.collection.ignore, self.settings.paint.refine
-        )
-        return painter.paint(video, self.describer.description(video))
+        """A long video is decided section by section, so that a brief visit is not lost in the sample."""
+        sections = self.describer.description(video).sections()
+
+        def decide(section: Description) -> Decided:
+            bag = self.bag(video, section=section)
+            verdict = self.labeller.decide(learned, bag, self.task)
+            return section, bag, verdict if len(sections) == 1 else verdict.within(bag.labels(self.task))
+
+        hints = by_frame(self.collection.hints.get(video.name, ()))
+        painter = Painter(self.task, self.words, hints, self.collection.ignore, self.settings.paint.refine)
+        return painter.paint(video, map(decide, sections))

@@ -1,8 +1,9 @@
 """A video's description, read lazily from the cache, one span at a time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,8 @@ from coparse.describe.patches import features_of
 from coparse.describe.pooling import pool
 from coparse.describe.rows import Rows
 
+SECTION_FRAMES, SECTION_SPANS = 400, 10
+
 
 @dataclass(frozen=True)
 class Description:
@@ -24,13 +27,24 @@ class Description:
 
     folder: Path
     keys: Mapping[str, str]
+    only: range | None = None  # the spans of one section, and not the whole video's
 
     @property
     def outline(self) -> Path:
         return self.folder / f"outline-{self.keys['outline']}.npz"
 
     def spans(self) -> Iterator["Span"]:
-        return (Span(self, number) for number in range(int(load(self.outline)["spans"])))
+        return (Span(self, number) for number in self.only or range(int(load(self.outline)["spans"])))
+
+    def sections(self) -> list["Description"]:
+        """Runs of spans that are short enough for a sample of their regions to miss nothing. Most clips are one."""
+        starts, frames, spans = [0], 0, 0
+        for span in self.spans():
+            frames, spans = frames + len(span.indices), spans + 1
+            if frames > SECTION_FRAMES or spans > SECTION_SPANS:
+                starts.append(span.number)
+                frames, spans = len(span.indices), 1
+        return [replace(self, only=range(*ends)) for ends in pairwise([*starts, span.number + 1])]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ crops that between them show every look, and each look averages the tokens whose
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,18 +20,21 @@ from coparse.networks.siglip import GRID, SIDE
 LOOKS = 128
 SAMPLE = 6000  # patches that are clustered
 CROPS_PER_KEYFRAME = 4
+# Top, left and side, as shares of the frame: halves and quarters, each overlapping the next by half.
+WINDOWS = [(y / 4, x / 4, 1 / 2) for y, x in product(range(3), repeat=2)]
+WINDOWS += [(y / 8, x / 8, 1 / 4) for y, x in product(range(7), repeat=2)]
 GUIDE = 0.2  # temperatures on the cosine of two patches: for SigLIP's attention,
 POOL = 0.1  # for a look's mean over tokens,
 SPREAD = 0.03  # and for a patch's mean over looks
 
-Crop = tuple[int, float, float, float]  # keyframe, and top, left and side as shares of the frame
+Crop = tuple[int, float, float, float]  # a keyframe and a window
 
 
 def describe_looks(pictures: Sequence[np.ndarray], features: Tensor, crops: int, networks: Networks) -> Arrays:
     """features is (keyframes, h, w, dim), of unit length."""
     features = features.to(networks.device)
     centres = cluster(features.flatten(0, 2))
-    chosen = choose_crops((features @ centres.T).argmax(-1).cpu(), min(crops, CROPS_PER_KEYFRAME * len(pictures)))
+    chosen = choose_crops(features, centres, min(crops, CROPS_PER_KEYFRAME * len(pictures)))
     grids = features.permute(0, 3, 1, 2)
     guides = torch.cat([_resample(grids[key], *window) for key, *window in chosen])
     guides = F.normalize(guides.flatten(2).mT, dim=2)  # (crops, tokens, dim)
@@ -62,21 +66,28 @@ def cluster(features: Tensor) -> Tensor:
     return centres
 
 
-def choose_crops(looks: Tensor, count: int) -> list[Crop]:
-    """Greedily choose the windows that show the most of the looks least seen so far. looks is (keyframes, h, w)."""
-    windows = [(top, left, 1 / 2) for top, left in product((0, 1 / 4, 1 / 2), repeat=2)]
-    crops = [(key, *window) for key in range(len(looks)) for window in windows]
-    shown = torch.stack([_cut(looks[key], *window).flatten().bincount(minlength=LOOKS) for key, *window in crops])
-    seen, chosen = torch.zeros(LOOKS), []
+def choose_crops(features: Tensor, centres: Tensor, count: int) -> list[Crop]:
+    """Greedily choose the windows that give the most tokens to the looks least seen so far.
+
+    A look with few patches like it counts for more, so a small thing earns a closer window.
+    """
+    looks = (features @ centres.T).argmax(dim=-1).cpu()
+    inside = torch.zeros(len(WINDOWS), *looks.shape[1:])
+    for area, window in zip(inside, WINDOWS, strict=True):
+        _cut(area, *window)[:] = 1
+    members = F.one_hot(looks.flatten(1), len(centres)).float()
+    shown = (F.normalize(inside.flatten(1), p=1) @ members).flatten(0, 1)  # (keyframes * windows, looks)
+    rarity = (((centres @ centres.T - 1) / 0.15).exp().cpu() @ members.sum(dim=(0, 1))).rsqrt()
+    seen, chosen = torch.zeros(len(centres)), []
     for _ in range(count):
-        worth = (seen + shown).sqrt().sum(dim=1)
+        worth = (seen + shown).sqrt() @ rarity
         worth[chosen] = -1
         chosen.append(int(worth.argmax()))
         seen += shown[chosen[-1]]
-    return [crops[at] for at in chosen]
+    return [(at // len(WINDOWS), *WINDOWS[at % len(WINDOWS)]) for at in chosen]
 
 
-def _cut(grid: np.ndarray | Tensor, top: float, left: float, side: float) -> np.ndarray | Tensor:
+def _cut(grid: Any, top: float, left: float, side: float) -> Any:
     height, width = grid.shape[:2]
     y, x = int(top * height), int(left * width)
     return grid[y : y + max(round(side * height), 1), x : x + max(round(side * width), 1)]

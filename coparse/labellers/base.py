@@ -81,6 +81,17 @@ class Verdict:
     score: Callable[[Rows], Tensor]
     fixed: Tensor | None = None
 
+    def within(self, labels: tuple[int, ...]) -> "Verdict":
+        """For one section of a video that may show more labels. No tag is forced on it, as the rest may show that."""
+        columns = [labels.index(label) for label in self.labels]
+
+        def score(rows: Rows) -> Tensor:
+            logits = torch.full((len(rows), len(labels)), -torch.inf)
+            logits[:, columns] = self.score(rows)
+            return logits
+
+        return Verdict(labels, score)
+
 
 class Labeller(ABC):
     @abstractmethod

@@ -18,6 +18,7 @@ COLOURS = np.array([[0.12, 0.235, 0.045, 0], [0.5, -0.419, -0.081, 128], [-0.169
 # Between patches: the softmax's temperature on the cosine of two textures, the cosine that a patch has with itself,
 # the logits for full agreement among its neighbours, and what is added to its own probabilities.
 TEMPERATURE, ITSELF, PULL, FLOOR = 0.07, 0.85, 6, 0.02
+SMALL = 0.04  # a label with less of the frame than this has a louder vote
 
 
 @dataclass(frozen=True)
@@ -46,17 +47,20 @@ NARROW = Pass(radius=0.7, taps=16, reach=5.0, pull=4.0, floor=0.05, steps=2)  # 
 def by_texture(probabilities: Tensor, texture: Tensor) -> Tensor:
     """Pull each of a keyframe's (h, w, labels) patches to the labels of the nearby patches of like texture.
 
-    The halo round an object has the texture of its surroundings, and goes back to them. A small thing has no like
-    neighbours, and keeps its label.
+    The halo round an object has the texture of its surroundings, and goes back to them. A small thing has few
+    like neighbours, and keeps its label.
     """
     shape, texture = probabilities.shape, F.normalize(texture.flatten(0, 1).float(), dim=1)
     likeness = torch.addmm(_nearness(*shape[:2]), texture, texture.T, alpha=1 / TEMPERATURE)
     likeness = likeness.fill_diagonal_(ITSELF / TEMPERATURE).softmax(dim=1)
     current = probabilities.flatten(0, 1)
     prior = (current + FLOOR * (current > 0)).log()
+    area = (current > 0.9).float().mean(dim=0)
+    voices = torch.where(area > 0, (SMALL / area).sqrt(), 1).clamp(1, 3)
     for _ in range(5):
-        current = torch.addmm(prior, likeness, current, alpha=PULL).softmax(dim=1)
-    return current.lerp(likeness @ current, 0.5).view(shape)
+        votes = F.normalize(likeness @ current * voices, p=1)
+        current = prior.add(votes, alpha=PULL).softmax(dim=1)
+    return current.lerp(votes, 0.5).view(shape)
 
 
 def to_mask(probabilities: np.ndarray, picture: np.ndarray, source: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Apply a verdict to a video, one span at a time, in the same way for every method."""
+"""Apply verdicts to a video, one span at a time, in the same way for every method."""
 
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -18,49 +18,54 @@ from coparse.paint.hints import obey, tell
 from coparse.paint.painted import Painted
 from coparse.workers import parallel
 
+Decided = tuple[Description, Bag, Verdict]  # a section, its sample, and what the method made of that
+Stroke = tuple[
+    Brush, tuple[int, ...], int, Frame
+]  # the labels of the brush's columns, and the frame's place in its span
+
 
 @dataclass(frozen=True)
 class Painter:
     """Paints one video. hints is keyed by frame index."""
 
-    verdict: Verdict
-    bag: Bag
     task: Task
     words: Tensor
     hints: Mapping[int, Sequence[Hint]]
     ignore: Ignore
     refine: bool
 
-    def paint(self, video: Video, description: Description) -> Generator[Painted, None, None]:
-        return parallel(self._finish, self._strokes(video, description))
+    def paint(self, video: Video, sections: Iterable[Decided]) -> Generator[Painted, None, None]:
+        return parallel(self._finish, self._strokes(video, sections))
 
-    def _strokes(self, video: Video, description: Description) -> Iterator[tuple[Brush, int, Frame]]:
+    def _strokes(self, video: Video, sections: Iterable[Decided]) -> Iterator[Stroke]:
         frames, brush = video.frames(), None
-        for span in description.spans():
-            brush = self._brush(span, brush if span.continues else None)
-            for at in range(span.continues, len(span.indices)):
-                frame = next(frames, None)
-                if frame is None or frame.index != span.indices[at]:
-                    raise VideoError(f"{video.path}: changed during the run. Give the command again.")
-                yield brush, at, frame
+        for section, bag, verdict in sections:
+            for span in section.spans():
+                brush = self._brush(span, bag, verdict, brush if span.continues else None)
+                for at in range(span.continues, len(span.indices)):
+                    frame = next(frames, None)
+                    if frame is None or frame.index != span.indices[at]:
+                        raise VideoError(f"{video.path}: changed during the run. Give the command again.")
+                    yield brush, verdict.labels, at, frame
 
-    def _brush(self, span: Span, earlier: Brush | None) -> Brush:
-        opened, labels = self.task.opened(self.bag.tags), list(self.verdict.labels)
-        allowed = tell(span, self.hints, opened).allowed[:, labels]
-        allowed[~allowed.any(axis=1)] = opened[labels]
-        if (fixed := self.verdict.fixed) is not None:
-            rows = (fixed >= 0) & (self.bag.places[:, 0] == span.number) & (self.bag.marks < 0)
-            allowed[self.bag.places[rows, 1].numpy()] = fixed[rows, None].numpy() == labels
+    def _brush(self, span: Span, bag: Bag, verdict: Verdict, earlier: Brush | None) -> Brush:
+        labels, opened = list(verdict.labels), self.task.opened(bag.tags)
+        allowed, opened = tell(span, self.hints, opened).allowed[:, labels], opened[labels]
+        allowed[~allowed.any(axis=1)] = opened
+        if verdict.fixed is not None:
+            rows = (verdict.fixed >= 0) & (bag.places[:, 0] == span.number) & (bag.marks < 0)
+            allowed[bag.places[rows, 1].numpy()] = verdict.fixed[rows, None].numpy() == labels
         if not self.refine:
-            return RegionBrush(span, self.verdict.score(span.region_rows(self.words, np.arange(len(allowed)))), allowed)
-        logits, free = self.verdict.score(span.patch_rows(self.words)), (allowed == opened[labels]).all()
-        logits[:, ~opened[labels]] = -np.inf
-        allowed[(allowed == opened[labels]).all(axis=1)] = True
-        return EdgeBrush(span, logits, None if free else allowed, earlier if isinstance(earlier, EdgeBrush) else None)
+            return RegionBrush(span, verdict.score(span.region_rows(self.words, np.arange(len(allowed)))), allowed)
+        logits = verdict.score(span.patch_rows(self.words))
+        logits[:, ~opened] = -np.inf
+        allowed[(allowed == opened).all(axis=1)] = True
+        return EdgeBrush(
+            span, logits, None if allowed.all() else allowed, earlier if isinstance(earlier, EdgeBrush) else None
+        )
 
-    def _finish(self, stroke: tuple[Brush, int, Frame]) -> Painted:
-        brush, at, frame = stroke
-        labels = self.verdict.labels
+    def _finish(self, stroke: Stroke) -> Painted:
+        brush, labels, at, frame = stroke
         columns, scores = brush(at, frame.pixels)
         if frame.index in self.hints:
             obey(columns, scores, self.hints[frame.index], labels, self.task.complete)
