@@ -23,7 +23,7 @@ BATCH = 4
 class PerFrame:
     def __init__(self, dtype: torch.dtype = torch.float32) -> None:
         self.dtype = dtype
-        self.backbone, self.tower = build_backbone(DINOV2).to(dtype), PictureTower.pretrained().eval().to(dtype)
+        self.backbone, self.tower = build_backbone(DINOV2).to(dtype), PictureTower().eval().to(dtype)
 
     @torch.inference_mode()
     def __call__(self, frames: Sequence[np.ndarray], words: Tensor) -> np.ndarray:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from coparse.describe.cache import load
 from coparse.describe.description import Span
 from coparse.media.images import resize
 
@@ -11,9 +12,9 @@ SIDE = 112
 
 def picture_of(span: Span, region: int) -> tuple[int, np.ndarray]:
     """A frame's index, and a square cut from it round the patches that describe a region, with the rest dimmed."""
-    pooling, keys = span.pooling, span.motion["keys"]
+    pooling, keys = span.pooling, load(span.path("motion"), "keys")["keys"]
     entries = slice(*pooling["starts"][region : region + 2])
-    weights = np.zeros(span.patches["scales"].shape[:3], np.float32)
+    weights = np.zeros(load(span.path("patches"), "scales")["scales"].shape[:3], np.float32)
     weights.flat[pooling["columns"][entries]] = pooling["weights"][entries]
     number = int(weights.sum(axis=(1, 2)).argmax())
     picture = span.picture(number)

@@ -29,7 +29,7 @@ class Networks:
             "backbone": lambda: build_backbone(backbone),
             "classifier": lambda: classifier,
             "vgg": VggHypercolumns,
-            "picture_tower": PictureTower.pretrained,
+            "picture_tower": PictureTower,
             "text_tower": TextTower,
         }
         self._loaded: dict[str, nn.Module] = {}

@@ -28,7 +28,7 @@ def embed_words(legend: Legend, networks: Networks, folder: Path) -> Tensor:
             return common[WORDS.index(text)]
         path = folder / f"{key(text, recipe)}.npz"
         if not is_whole(path):
-            store(path, {"embedding": networks.get("text_tower")([text])[0].cpu().numpy()})
+            store(path, {"embedding": networks.get("text_tower")(text).cpu().numpy()})
         return torch.from_numpy(load(path)["embedding"])
 
     return torch.cat([torch.stack(list(parallel(embed, range(len(legend.names))))), common])

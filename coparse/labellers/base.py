@@ -1,7 +1,7 @@
 """What every method is given, and what it gives back.
 
-A method learns once from a bounded sample of the collection, and then decides each video on its own. A new method is one
-subclass of Labeller, and one file in conf/method/ whose values are its fields.
+A method learns once from a bounded sample of the collection, and then decides each video on its own. A new method is
+one subclass of Labeller, and one file in conf/method/ whose values are its fields.
 """
 
 from abc import ABC, abstractmethod

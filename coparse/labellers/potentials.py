@@ -73,12 +73,14 @@ class Potentials:
         tags = list(bag.labels(task)[1:])
         named, bias = self.named[tags], torch.zeros(len(tags))
         if named.any():
-            own = text_logits(bag.rows, task)[0][:, tags]
+            own, common = text_logits(bag.rows, task)
             if task.complete and bag.tags:  # every tag is somewhere, so one that scores low needs less to win
-                usual = bag.sizes @ own
+                usual = bag.sizes @ own[:, tags]
                 bias = named * (usual[named].mean() - usual) / 2
             else:  # a tag has the benefit of the doubt only if it is the best word, or nearly, for something in view
-                best = own.topk(min(len(own), 3), dim=0).values.mean(dim=0)
+                rivals = (common + class_logits(bag.rows, class_table(WORDS, task.classes))).amax(dim=1, keepdim=True)
+                lead = own[:, tags].maximum(own[:, tags] + class_logits(bag.rows, self.kinds[:, tags]) - rivals)
+                best = lead.topk(min(len(lead), 3), dim=0).values.mean(dim=0)
                 slack = torch.tensor([1 if task.names[tag].casefold() in WORDS else 3 for tag in tags])
                 bias = named * (3 * (best + slack)).clamp(-UNSEEN, 0)
         return lambda rows: self._logits(rows, tags, bias, task)

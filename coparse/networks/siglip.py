@@ -1,18 +1,25 @@
-"""SigLIP's two towers. The picture tower gives an embedding for any weighted set of tokens, not only for a picture."""
+"""SigLIP's two towers, each built from torch's own layers so that it loads alone and at once.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+The picture tower gives an embedding for any weighted set of tokens, and not only for a whole picture.
+"""
+
+import string
+from collections.abc import Mapping, Sequence
 
 import torch
 import torch.nn.functional as F
+from safetensors import safe_open
+from sentencepiece import SentencePieceProcessor
 from torch import Tensor, nn
 
-from coparse.networks.hub import local_files
+from coparse.networks.hub import WEIGHTS, local_file
 
 SIGLIP = "google/siglip-base-patch16-224"
-FILES = ("config.json", "model.safetensors", "spiece.model", "tokenizer_config.json", "special_tokens_map.json")
+FILES = (WEIGHTS, "spiece.model")
+DIM, HEADS, DEPTH = 768, 12, 12
 SIDE, GRID = 224, 14  # of a crop, in pixels and in tokens
+LENGTH, END = 64, 1  # text is padded to this many tokens with this one
+GUIDED_LAYERS = 4
 PROMPTS = (
     "a photo of a {}.",
     "a photo of the {}.",
@@ -21,20 +28,63 @@ PROMPTS = (
     "a cropped photo of the {}.",
     "{}",
 )
-GUIDED_LAYERS = 4
 
 
-class PictureTower(nn.Module):
-    def __init__(self, model: Any) -> None:
+class _Residual(nn.Module):
+    """The attribute names here and below are those in the published weights."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.model = model
+        self.mlp = nn.ModuleDict({"fc1": nn.Linear(DIM, 4 * DIM), "fc2": nn.Linear(4 * DIM, DIM)})
 
-    @classmethod
-    def pretrained(cls) -> "PictureTower":
-        from transformers import SiglipVisionModel
+    def feed_forward(self, tokens: Tensor, norm: nn.Module) -> Tensor:
+        return tokens + self.mlp["fc2"](F.gelu(self.mlp["fc1"](norm(tokens)), approximate="tanh"))
 
-        with _quietly():
-            return cls(SiglipVisionModel.from_pretrained(local_files(SIGLIP, FILES)))
+
+class _Layer(_Residual):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer_norm1, self.layer_norm2 = _norm(), _norm()
+        self.self_attn = nn.ModuleDict({f"{part}_proj": nn.Linear(DIM, DIM) for part in ("q", "k", "v", "out")})
+
+    def forward(self, tokens: Tensor, bias: Tensor | None = None) -> Tensor:
+        normal = self.layer_norm1(tokens)
+        q, k, v = (self.self_attn[f"{part}_proj"](normal).unflatten(2, (HEADS, -1)).transpose(1, 2) for part in "qkv")
+        mixed = F.scaled_dot_product_attention(q, k, v, bias).transpose(1, 2).flatten(2)
+        return self.feed_forward(tokens + self.self_attn["out_proj"](mixed), self.layer_norm2)
+
+
+class _PoolingHead(_Residual):
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention, self.layernorm = nn.MultiheadAttention(DIM, HEADS), _norm()
+
+    def forward(self, means: Tensor) -> Tensor:
+        weight, bias = self.attention.in_proj_weight[-DIM:], self.attention.in_proj_bias[-DIM:]  # those of the values
+        return self.feed_forward(self.attention.out_proj(F.linear(means.to(weight), weight, bias)), self.layernorm)
+
+
+class _Tower(nn.Module):
+    def __init__(self, prefix: str, embeddings: Mapping[str, nn.Module], **ends: nn.Module) -> None:
+        super().__init__()
+        self.embeddings = nn.ModuleDict(embeddings)
+        self.layers = nn.ModuleList(_Layer() for _ in range(DEPTH))
+        self.ends = nn.ModuleDict(ends)
+        with safe_open(local_file(SIGLIP), "pt") as file:
+            names = {
+                name: name.replace("layers.", "encoder.layers.").removeprefix("ends.") for name in self.state_dict()
+            }
+            self.load_state_dict(
+                {ours: file.get_tensor(f"{prefix}.{name}") for ours, name in names.items()}, assign=True
+            )
+
+
+class PictureTower(_Tower):
+    def __init__(self) -> None:
+        with torch.device("meta"):
+            patches = nn.Conv2d(3, DIM, SIDE // GRID, SIDE // GRID)
+            embeddings = {"patch_embedding": patches, "position_embedding": _table(GRID**2)}
+            super().__init__("vision_model", embeddings, post_layernorm=_norm(), head=_PoolingHead())
 
     def forward(self, crops: Tensor, bias: Tensor | None = None) -> Tensor:
         """Turn (B, 3, 224, 224) RGB in 0..1 into (B, 196, dim) tokens.
@@ -42,53 +92,45 @@ class PictureTower(nn.Module):
         bias is (B, 196, 196), and is added to the last layers' attention. Left alone, those layers spread the
         picture's main subject over all its tokens.
         """
-        tokens = self.model.embeddings(2 * crops - 1)
-        layers = self.model.encoder.layers
-        for depth, layer in enumerate(layers):
-            guided = bias is not None and depth >= len(layers) - GUIDED_LAYERS
-            tokens = layer(tokens, bias[:, None].to(tokens) if bias is not None and guided else None)
-        return self.model.post_layernorm(tokens)
+        tokens = self.embeddings["patch_embedding"](2 * crops - 1).flatten(2).mT
+        tokens = tokens + self.embeddings["position_embedding"].weight
+        bias = None if bias is None else bias[:, None].to(tokens)
+        for depth, layer in enumerate(self.layers):
+            tokens = layer(tokens, bias if depth >= DEPTH - GUIDED_LAYERS else None)
+        return self.ends["post_layernorm"](tokens)
 
     def embed(self, means: Tensor) -> Tensor:
-        """Finish the pooling head on (n, dim) weighted means of tokens, which stand in for its own attention."""
-        head = self.model.head
-        weight, bias = head.attention.in_proj_weight.chunk(3)[2], head.attention.in_proj_bias.chunk(3)[2]
-        pooled = head.attention.out_proj(F.linear(means.to(weight), weight, bias))
-        return F.normalize((pooled + head.mlp(head.layernorm(pooled))).float(), dim=-1)
+        """Finish the pooling head on (..., dim) weighted means of tokens, which stand in for its own attention."""
+        return F.normalize(self.ends["head"](means).float(), dim=-1)
 
 
-class TextTower(nn.Module):
+class TextTower(_Tower):
     def __init__(self) -> None:
-        from transformers import SiglipTextModel, SiglipTokenizer
+        pieces = SentencePieceProcessor(model_proto=local_file(SIGLIP, FILES[1]).read_bytes())
+        with torch.device("meta"):
+            embeddings = {"token_embedding": _table(len(pieces)), "position_embedding": _table(LENGTH)}
+            super().__init__("text_model", embeddings, final_layer_norm=_norm(), head=nn.Linear(DIM, DIM))
+        self.pieces = pieces
 
-        super().__init__()
-        folder = local_files(SIGLIP, FILES)
-        with _quietly():
-            self.tokenizer, self.model = (
-                SiglipTokenizer.from_pretrained(folder),
-                SiglipTextModel.from_pretrained(folder),
-            )
+    def forward(self, text: str) -> Tensor:
+        """The text's unit mean embedding over the prompts."""
+        places = self.embeddings["position_embedding"].weight
+        ids = torch.tensor([self.tokenise(prompt.format(text)) for prompt in PROMPTS]).to(places.device)  # type: ignore[arg-type]
+        tokens = self.embeddings["token_embedding"](ids) + places
+        for layer in self.layers:
+            tokens = layer(tokens)
+        each = self.ends["head"](self.ends["final_layer_norm"](tokens[:, -1])).float()
+        return F.normalize(F.normalize(each).mean(dim=0), dim=0)
 
-    def forward(self, texts: Sequence[str]) -> Tensor:
-        """Return each text's unit mean embedding over the prompts."""
-        prompts = [prompt.format(text) for text in texts for prompt in PROMPTS]
-        ids = self.tokenizer(prompts, padding="max_length", max_length=64, truncation=True, return_tensors="pt")
-        each = F.normalize(self.model(ids.input_ids.to(self.model.device)).pooler_output.float(), dim=-1)
-        return F.normalize(each.view(len(texts), len(PROMPTS), -1).mean(1), dim=-1)
+    def tokenise(self, text: str) -> list[int]:
+        """SigLIP was trained on lower case without punctuation."""
+        ids = self.pieces.encode(text.lower().translate(str.maketrans("", "", string.punctuation)))[: LENGTH - 1]
+        return ids + [END] * (LENGTH - len(ids))
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Loading one tower otherwise draws a bar and lists the other's weights."""
-    from transformers.utils import logging
+def _norm() -> nn.LayerNorm:
+    return nn.LayerNorm(DIM, eps=1e-6)
 
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
+
+def _table(rows: int) -> nn.Embedding:
+    return nn.Embedding.from_pretrained(torch.empty(rows, DIM))

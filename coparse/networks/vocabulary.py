@@ -37,4 +37,4 @@ if __name__ == "__main__":
     from coparse.networks.siglip import TextTower
 
     tower = TextTower().requires_grad_(False)
-    save_file({"words": torch.cat([tower([word]) for word in WORDS]).half()}, EMBEDDINGS)
+    save_file({"words": torch.stack([tower(word) for word in WORDS]).half()}, EMBEDDINGS)

@@ -47,22 +47,21 @@ class EdgeBrush:
         self.fixed = None if allowed is None else (span.ids, allowed[:, wanted])
         raw, keys = raw[..., wanted], self.motion["keys"].tolist()
         self.keys, self.size = {at: number for number, at in enumerate(keys)}, span.picture(0).shape[:2]
-        self.patch = self.size[1] / raw.shape[2]
+        self.grid, reduced = raw.shape[2], self.motion["trust"].shape[2:]
+        small = min(2 * reduced[0], self.size[0]), min(2 * reduced[1], self.size[1])
 
         def smooth(number: int) -> np.ndarray:
-            return rescale(_bytes(by_texture(raw[number], texture[number])), self.size)
+            return rescale(_bytes(by_texture(raw[number], texture[number])), small)
 
         def sharpen(number: int) -> np.ndarray:
             prior = self._fix(steady(smoothed, self.motion, number), keys[number])
-            sharp = edges.WIDE(prior, span.picture(number), self.patch)
-            return edges.each_plane(lambda planes: cv2.blur(planes, (3, 3)), sharp)  # leaves the edges free to move
+            return edges.WIDE(prior, resize(span.picture(number), small), small[1] / self.grid)
 
         smoothed = list(parallel(smooth, range(len(keys))))
         self.sharp = list(parallel(sharpen, range(len(keys))))
         if earlier:
             self.sharp[0] = _spread(earlier.sharp[-1], earlier.columns, self.width)[..., wanted].copy()
         # Sharpening makes every pixel sure, so the scores that are kept are half the method's own.
-        reduced = self.motion["trust"].shape[2:]
         pairs = zip(self.sharp, _bytes(raw), strict=True)
         self.soft = [(rescale(sharp, reduced) >> 1) + (rescale(own, reduced) >> 1) for sharp, own in pairs]
 
@@ -71,7 +70,9 @@ class EdgeBrush:
             return self._fix(maps[self.keys[at]] if at in self.keys else carry(maps, self.motion, at), at)
 
         picture = resize(pixels, self.size)
-        mask = to_mask(edges.NARROW(here(self.sharp), picture, self.patch), picture, pixels)
+        mask = to_mask(
+            edges.NARROW(rescale(here(self.sharp), self.size), picture, self.size[1] / self.grid), picture, pixels
+        )
         return cv2.LUT(mask, np.resize(self.columns, 256)), _spread(here(self.soft), self.columns, self.width)
 
     def _fix(self, probabilities: np.ndarray, at: int) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Move the edges between labels onto the picture's own, from patches down to the source's pixels."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -75,13 +74,10 @@ def to_mask(probabilities: np.ndarray, picture: np.ndarray, source: np.ndarray) 
 
 
 def rescale(probabilities: np.ndarray, size: Size) -> np.ndarray:
-    return each_plane(lambda planes: cv2.resize(planes, size[::-1]), probabilities)
-
-
-def each_plane(operation: Callable[[np.ndarray], np.ndarray], probabilities: np.ndarray) -> np.ndarray:
-    """Apply an OpenCV function, which takes at most 128 channels and drops the axis of a lone one."""
-    parts = [operation(probabilities[..., start : start + 128]) for start in range(0, probabilities.shape[2], 128)]
-    return np.atleast_3d(parts[0]) if len(parts) == 1 else np.dstack(parts)
+    """Resize bilinearly. OpenCV takes at most 128 channels, and drops the axis of a lone one."""
+    starts = range(0, probabilities.shape[2], 128)
+    parts = [cv2.resize(probabilities[..., start : start + 128], size[::-1]).reshape(*size, -1) for start in starts]
+    return parts[0] if len(parts) == 1 else np.dstack(parts)
 
 
 @lru_cache(maxsize=8)
