@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from coparse.describe.networks import to_images
+from coparse.describe.networks import prepare, to_images
 from coparse.describe.sizes import PATCH, with_area
 from coparse.networks.backbones import DINOV2, build_backbone
 from coparse.networks.siglip import GRID, SIDE, PictureTower
@@ -23,7 +23,9 @@ BATCH = 4
 class PerFrame:
     def __init__(self, dtype: torch.dtype = torch.float32) -> None:
         self.dtype = dtype
-        self.backbone, self.tower = build_backbone(DINOV2).to(dtype), PictureTower().eval().to(dtype)
+        self.backbone, self.tower = (
+            prepare(each, torch.device("cpu"), dtype) for each in (build_backbone(DINOV2), PictureTower())
+        )
 
     @torch.inference_mode()
     def __call__(self, frames: Sequence[np.ndarray], words: Tensor) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -14,6 +14,8 @@ from coparse.networks.backbones import VggHypercolumns, build_backbone
 from coparse.networks.classifier import Classifier
 from coparse.networks.siglip import PictureTower, TextTower
 from coparse.workers import parallel
+
+N = TypeVar("N", bound=nn.Module)
 
 GPU_BATCH = 32
 
@@ -39,7 +41,7 @@ class Networks:
         if name not in self._loaded:
             with self._loading:
                 if name not in self._loaded:
-                    self._loaded[name] = self._builders[name]().eval().requires_grad_(False).to(self.device, self.dtype)
+                    self._loaded[name] = prepare(self._builders[name](), self.device, self.dtype)
         return self._loaded[name]
 
     def run(self, network: Callable[..., Tensor], images: Tensor, *more: Tensor) -> Tensor:
@@ -54,6 +56,14 @@ class Networks:
                 return network(batch[0].to(self.device).to(self.dtype) / 255, *batch[1:]).float()
 
         return torch.cat(list(parallel(apply, zip(*(each.split(size) for each in (images, *more)), strict=True))))
+
+
+def prepare(network: N, device: torch.device, dtype: torch.dtype) -> N:
+    """Ready a network for inference. On a CPU in bf16, plain products attend twice as fast as torch's fused kernel."""
+    for module in network.modules() if (device.type, dtype) == ("cpu", torch.bfloat16) else ():
+        if hasattr(module, "fused_attn"):
+            vars(module)["fused_attn"] = False
+    return network.eval().requires_grad_(False).to(device, dtype)
 
 
 def to_images(pictures: Sequence[Any], size: Size) -> Tensor:

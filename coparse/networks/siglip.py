@@ -42,6 +42,8 @@ class _Residual(nn.Module):
 
 
 class _Layer(_Residual):
+    fused_attn = True  # as in timm
+
     def __init__(self) -> None:
         super().__init__()
         self.layer_norm1, self.layer_norm2 = _norm(), _norm()
@@ -50,8 +52,13 @@ class _Layer(_Residual):
     def forward(self, tokens: Tensor, bias: Tensor | None = None) -> Tensor:
         normal = self.layer_norm1(tokens)
         q, k, v = (self.self_attn[f"{part}_proj"](normal).unflatten(2, (HEADS, -1)).transpose(1, 2) for part in "qkv")
-        mixed = F.scaled_dot_product_attention(q, k, v, bias).transpose(1, 2).flatten(2)
-        return self.feed_forward(tokens + self.self_attn["out_proj"](mixed), self.layer_norm2)
+        if self.fused_attn:
+            mixed = F.scaled_dot_product_attention(q, k, v, bias)
+        else:
+            mixed = (q / q.shape[-1] ** 0.5 @ k.mT + (0 if bias is None else bias)).softmax(dim=-1) @ v
+        return self.feed_forward(
+            tokens + self.self_attn["out_proj"](mixed.transpose(1, 2).flatten(2)), self.layer_norm2
+        )
 
 
 class _PoolingHead(_Residual):
