@@ -17,6 +17,7 @@ import numpy as np
 
 import coparse
 from coparse.assist.foreground.masks import moving
+from coparse.media.masks import read_mask
 from coparse.media.video import Video
 
 DATA = Path(os.environ.get("COPARSE_DATA", "data"), "motion")
@@ -75,6 +76,8 @@ def hints(out: Path) -> None:
     span = {name: video.times[index] for name, index in STRETCH.items()}
     found = coparse.foreground(video.path, out / "moving", label="car", **span)
     print(f"foreground alone  {scores({each: found.mask(each) for each in found.shares}, video.name)}")
+    sure = {path.stem: read_mask(path) for path in found.hints.glob("*/*.png")}
+    print(f"its hints         {scores(sure, video.name)}")
     for title, given in (("tags", None), ("tags and hints", found.hints)):
         run = coparse.parse(video.path, ["car"], hints=given, report=False, cache=out / "cache", **span)
         masks = run.masks[video.name]

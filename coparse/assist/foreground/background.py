@@ -21,10 +21,10 @@ class Background:
     def __init__(self, frames: Sequence[np.ndarray], rank: int, lam: float, step: float) -> None:
         self.lam, self.step, self.seen = lam, step, 0
         stack = np.stack([_planes(frame) for frame in frames])  # (frames, 3, h, w)
-        self.picture = _median(stack)
+        self.picture = _quantile(stack, 0.5)
         stack -= self.picture
         distances = np.sqrt(np.einsum("tchw,tchw->thw", stack, stack) / 3)
-        noise = np.maximum(1.5 * _median(distances), LEAST_NOISE)
+        noise = np.maximum(2 * _quantile(distances, 0.25), LEAST_NOISE)  # traffic would swell a median
         stack *= (distances < OUTLIER * noise)[:, None]  # what passed by must not enter the subspace
         changes = stack.reshape(len(stack), -1)
         modes = np.linalg.eigh(changes @ changes.T)[1].T[::-1][: rank - 1] @ changes
@@ -61,5 +61,5 @@ def _planes(pixels: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(pixels.transpose(2, 0, 1)) + np.float32(1)
 
 
-def _median(stack: np.ndarray) -> np.ndarray:
-    return np.sort(stack, axis=0)[len(stack) // 2].copy()  # several times as fast as np.median
+def _quantile(stack: np.ndarray, share: float) -> np.ndarray:
+    return np.sort(stack, axis=0)[int(share * len(stack))].copy()  # it is always one of the values

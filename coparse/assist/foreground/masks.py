@@ -9,7 +9,6 @@ import numpy as np
 from coparse.assist.foreground.background import Background
 from coparse.assist.foreground.groups import find_groups
 from coparse.media.video import Frame
-from coparse.workers import parallel
 
 WARM_UP, SAMPLE = 100, 34  # the first background is learned from a sample of the first frames
 LEAST_SHARE, LEAST_RESIDUAL = 0.1, 2.5  # a moving pixel passes both
@@ -20,12 +19,12 @@ DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 def moving(frames: Iterable[Frame], rank: int, lam: float, step: float) -> Iterator[tuple[Frame, np.ndarray]]:
     """Yield each frame with its uint8 mask, which is 255 where something moves."""
-    stream = parallel(lambda frame: (frame, find_groups(frame.pixels)), frames)
+    stream = iter(frames)
     while first := list(islice(stream, WARM_UP)):
         sample = first[:: -(-len(first) // SAMPLE)]
-        background, lost = Background([frame.pixels for frame, _ in sample], rank, lam, step), 0
-        for frame, groups in chain(first, stream):
-            share, residual = background.split(frame.pixels, groups)
+        background, lost = Background([frame.pixels for frame in sample], rank, lam, step), 0
+        for frame in chain(first, stream):
+            share, residual = background.split(frame.pixels, find_groups(frame.pixels))
             mask = _tidy((share > LEAST_SHARE) & (residual > LEAST_RESIDUAL))
             yield frame, mask
             lost = lost + 1 if 2 * cv2.countNonZero(mask) > mask.size else 0
