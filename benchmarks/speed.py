@@ -18,7 +18,6 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 import coparse
-from benchmarks import clips
 from benchmarks.accuracy import show
 from benchmarks.clips import OUTDOORS
 from benchmarks.per_frame import PerFrame
@@ -30,7 +29,7 @@ from coparse.media.video import Video
 from coparse.networks.vocabulary import WORDS
 from coparse.progress import console
 from coparse.settings import load_settings
-from coparse.workers import cores
+from coparse.workers import cores, parallel
 
 TAGS = "tags=[bird,water,plant,wall]"
 
@@ -131,13 +130,13 @@ class Bench:
 
     def film(self, name: str, count: int, size: tuple[int, int] = (854, 480), skip: int = 0) -> Path:
         """One long shot: a real clip, played forwards and backwards. skip makes its content differ from another's."""
-        source = sorted((OUTDOORS / "videos").iterdir())[skip % len(clips.tags("tags.csv"))]
+        sources = sorted((OUTDOORS / "videos").iterdir())
+        source = sources[skip % len(sources)]
         frames = [cv2.resize(frame.pixels, size) for frame in Video("source", source).frames()]
         return _write(self.scratch / name, islice(cycle(frames + frames[-2:0:-1]), skip, skip + count))
 
     def folder(self, name: str, videos: int, frames: int) -> Path:
-        for number in range(videos):
-            self.film(f"{name}/{number}.mp4", frames, skip=number)
+        list(parallel(lambda number: self.film(f"{name}/{number}.mp4", frames, skip=number), range(videos)))
         return self.scratch / name
 
 

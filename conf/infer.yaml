@@ -29,7 +29,7 @@ hints: null  # boxes, scribbles, points or masks: LabelMe, COCO, label PNGs or a
 labels: null  # a table that fixes the labels' ids, colours, aliases and descriptions
 truth: null  # true masks to score against
 model: null  # an earlier run, whose learning labels these videos, with its own networks, method and selection
-groups: null  # with no tags: sort the videos' regions into this many groups (method=max_margin)
+groups: null  # with no tags: sort the regions into this many groups, by max_margin unless method=latent_crf
 dataset: null  # suny24, msrc21 or wild8, under $COPARSE_DATA, in place of videos=
 split: null  # msrc21's train, val or test
 

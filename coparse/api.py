@@ -19,9 +19,11 @@ from coparse.model import Model
 from coparse.results.folder import RunFolder
 from coparse.results.metrics import score
 from coparse.results.run import Run
-from coparse.settings import Settings, cache_root, check_flag, check_names, load_settings
+from coparse.settings import Settings, cache_root, check_flag, check_names, load_settings, method_names
 
 PathLike = str | Path
+
+GROUPING = ("max_margin", "latent_crf")  # the methods that need no tags
 
 
 def parse(
@@ -61,6 +63,8 @@ def parse(
     check_names(options, [*signature(parse).parameters, *Settings.__annotations__, "quality", "experiment"])
     check_flag("report", report)
     settings = load_settings(**options)
+    if groups is not None and method_names().get(settings.method["_target_"], "max_margin") not in GROUPING:
+        settings = load_settings(**options | {"method": GROUPING[0]})
     saved = None if model is None else Model.open(model.path if isinstance(model, Run) else model)
     inputs = Inputs(
         videos=videos,

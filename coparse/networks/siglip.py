@@ -4,7 +4,7 @@ The picture tower gives an embedding for any weighted set of tokens, and not onl
 """
 
 import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 import torch.nn.functional as F

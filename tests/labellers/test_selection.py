@@ -71,13 +71,13 @@ def assert_plain(features, pools, potentials, device="cpu", **settings):
 )
 def test_small_tiles_in_any_precision_give_the_plain_greedy_result(dtype, seed, sizes, objective, lam, n, sigma):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(selection, "_CPU", replace(selection._CPU, regions=128, similarities=512, dtype=dtype))
+        patch.setattr(selection, "_CPU", replace(selection._CPU, regions=128, similarities=512, dtype=dtype, small=16))
         assert_plain(*problem(seed, sizes), objective=objective, lam=lam, n=n, sigma=sigma)
 
 
 @pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
 def test_gains_closer_than_the_screening_precision_are_told_apart(dtype, monkeypatch):
-    monkeypatch.setattr(selection, "_CPU", replace(selection._CPU, similarities=1, dtype=dtype))
+    monkeypatch.setattr(selection, "_CPU", replace(selection._CPU, similarities=1, dtype=dtype, small=0))
     torch.manual_seed(0)
     features = torch.randn(4, 32).repeat(50, 1) + 0.01 * torch.randn(200, 32)
     assert_plain(features, [torch.arange(200)], [torch.ones(200)], objective="coverage", lam=0, n=6, sigma=0)

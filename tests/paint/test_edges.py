@@ -1,0 +1,72 @@
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from coparse.describe.motion import STEPS
+from coparse.paint.carry import carry
+from coparse.paint.edges import WIDE, by_texture, rescale, to_mask
+from coparse.paint.kernels import SURE, mean_field
+
+
+def plain_mean_field(prior, colours, offsets, reach, pull, floor, steps):
+    (height, width, _), current = prior.shape, prior.astype(float)
+    y, x = np.mgrid[:height, :width]
+    taps = [((y + dy).clip(0, height - 1), (x + dx).clip(0, width - 1)) for dy, dx in offsets]
+    likeness = np.array([(1 + ((colours[at] - colours.astype(float)) ** 2).sum(2) / reach**2) ** -2 for at in taps])
+    likeness /= likeness.sum(0) + 1e-3
+    for _ in range(steps):
+        votes = sum(weight[..., None] * current[at] for weight, at in zip(likeness, taps, strict=True)) / 255
+        odds = (prior > 0) * (prior + 255 * floor) * np.exp(pull * votes)
+        current = np.where(prior.max(2, keepdims=True) < SURE, (255 * odds / odds.sum(2, keepdims=True)).round(), prior)
+    return current
+
+
+@given(seed=st.integers(0, 10**6), labels=st.integers(1, 5))
+def test_mean_field_agrees_with_a_plain_version(seed, labels):
+    random = np.random.default_rng(seed)
+    prior = np.uint8(255 * random.dirichlet([0.3] * labels, (7, 9)))
+    arguments = prior, random.integers(0, 20, (7, 9, 3), np.uint8), random.integers(-3, 4, (8, 2)), 5.0, 2.0, 0.1, 2
+    assert np.abs(mean_field(*arguments) - plain_mean_field(*arguments)).max() <= 2
+
+
+def two_labels(inside):
+    return np.uint8(255 * np.dstack([1 - inside, inside]))
+
+
+def test_a_halo_goes_back_to_the_texture_round_it_and_a_lone_patch_stays():
+    texture, inside = torch.zeros(24, 32, 3), torch.full((24, 32), 0.001)
+    texture[..., 0], inside[7:15, 7:15] = 1, 0.999
+    texture[8:14, 8:14], texture[20, 28], inside[20, 28] = torch.eye(3)[1], torch.eye(3)[2], 0.999
+    found = by_texture(torch.stack([1 - inside, inside], dim=2), texture).argmax(dim=2)
+    assert torch.equal(found, 1 - texture[..., 0].long())
+
+
+def test_a_blurred_edge_moves_onto_the_edge_in_the_picture():
+    picture = np.full((40, 80, 3), (40, 160, 60), np.uint8)
+    picture[:, 43:] = (230, 40, 40)
+    prior = two_labels(np.tile(np.interp(np.arange(80), [28, 48], [0, 1]), (40, 1)))
+    assert (WIDE(prior, picture, 7).argmax(axis=2) == (np.arange(80) >= 43)).all()
+
+
+def test_the_full_size_mask_follows_the_source_between_the_cells():
+    source = np.zeros((32, 64, 3), np.uint8)
+    source[:, 33:] = 255
+    picture = np.uint8(source.reshape(8, 4, 16, 4, 3).mean(axis=(1, 3)))
+    mask = to_mask(two_labels(picture[..., 0] / 255), picture, source)
+    assert (mask == (source[..., 0] > 0)).all()
+
+
+def test_a_frame_takes_its_labels_along_the_flow_from_the_keyframe_that_it_resembles():
+    square = np.zeros((8, 16))
+    square[2:6, 2:6] = 1
+    moves, trust = np.zeros((3, 2, 2, 4, 8), np.int16), np.ones((3, 2, 4, 8), np.uint8)
+    moves[1, 0, 0], trust[1, 0] = -3 * STEPS, 255
+    motion = {"keys": np.array([0, 2]), "moves": moves, "trust": trust}
+    found = carry([two_labels(square), two_labels(0 * square)], motion, 1)
+    assert (found.argmax(axis=2) == np.roll(square, 3, axis=1)).all()
+
+
+def test_rescaling_keeps_one_label_or_255():
+    for labels in (1, 255):
+        assert (rescale(np.tile(np.arange(labels, dtype=np.uint8), (3, 3, 1)), (5, 4)) == np.arange(labels)).all()
