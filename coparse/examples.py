@@ -11,7 +11,7 @@ SIDE = 112
 
 
 def picture_of(span: Span, region: int) -> tuple[int, np.ndarray]:
-    """A frame's index, and a square cut from it round the patches that describe a region, with the rest dimmed."""
+    """A frame's index, and a square cut from it in which the patches that describe a region are outlined."""
     pooling, keys = span.pooling, load(span.path("motion"), "keys")["keys"]
     entries = slice(*pooling["starts"][region : region + 2])
     weights = np.zeros(load(span.path("patches"), "scales")["scales"].shape[:3], np.float32)
@@ -20,9 +20,12 @@ def picture_of(span: Span, region: int) -> tuple[int, np.ndarray]:
     picture = span.picture(number)
     height, width = picture.shape[:2]
     strength = resize(weights[number], (height, width))
-    inside = strength >= strength.max() / 3
-    left, top, wide, tall = cv2.boundingRect(inside.view(np.uint8))
+    inside = (strength >= strength.max() / 3).view(np.uint8)
+    left, top, wide, tall = cv2.boundingRect(inside)
     side = min(max(2 * wide, 2 * tall, height // 2, 1), height, width)
     y, x = np.clip([top + (tall - side) // 2, left + (wide - side) // 2], 0, [height - side, width - side])
-    shown = np.where(inside[..., None], picture, picture // 2)[y : y + side, x : x + side]
-    return int(span.indices[keys[number]]), resize(shown, (SIDE, SIDE))
+    shown, mask = (resize(each[y : y + side, x : x + side], (SIDE, SIDE)) for each in (picture, 255 * inside))
+    outline = cv2.findContours(mask // 128, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    for colour, thickness in (((0, 0, 0), 3), ((255, 255, 255), 1)):
+        cv2.drawContours(shown, outline, -1, colour, thickness, cv2.LINE_AA)
+    return int(span.indices[keys[number]]), shown

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
-from typing import Any
 
 import cv2
 import numpy as np
@@ -91,7 +90,7 @@ class Describer:
         ignored = self.ignore(sizes.work)[..., None]
         for frame in video.frames(sizes.work):
             if ignored.any():
-                fill = np.array(cv2.mean(frame.pixels, np.uint8(~ignored))[:3], np.uint8)
+                fill = np.array(cv2.mean(frame.pixels, (~ignored).view(np.uint8))[:3], np.uint8)
                 frame = replace(frame, pixels=np.where(ignored, fill, frame.pixels))
             yield frame
 
@@ -127,12 +126,13 @@ class Describer:
             store(span.path(stage), stages[stage](), COMPRESSED)
 
     def _motion(self, motion: Motion, footage: Footage) -> Arrays:
-        record: dict[str, Any] = dict(motion.record(self.settings.keyframes))
+        record = dict(motion.record(self.settings.keyframes))
         quality = [cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
         for number, at in enumerate(record["keys"]):
             picture = cv2.cvtColor(footage.frames[at].pixels, cv2.COLOR_RGB2BGR)
             record[f"picture{number}"] = cv2.imencode(".jpg", picture, quality)[1]
-        return record | {"indices": [frame.index for frame in footage.frames], "continues": footage.continues}
+        indices = np.array([frame.index for frame in footage.frames])
+        return record | {"indices": indices, "continues": np.array(footage.continues)}
 
     def _supervoxels(self, motion: Motion) -> Arrays:
         """streamGBH's own levels take no flow, as in the paper."""

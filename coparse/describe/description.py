@@ -78,7 +78,7 @@ class Span:
     def picture(self, keyframe: int) -> np.ndarray:
         """A keyframe, at the working size."""
         (packed,) = load(self.path("motion"), f"picture{keyframe}").values()
-        return cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB)
+        return np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR_RGB))
 
     @cached_property
     def ids(self) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 MIN_SIDE = 32  # DIS needs room for its patches
 
 
-def flow(source: np.ndarray, target: np.ndarray, guess: np.ndarray | None = None) -> np.ndarray:
+def flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """For each pixel of the grey source, the (dx, dy) to where it lies in the target."""
     if min(source.shape) < MIN_SIDE or max(source.shape) > 8 * min(source.shape):
         return np.zeros((*source.shape, 2), np.float32)
@@ -16,7 +16,7 @@ def flow(source: np.ndarray, target: np.ndarray, guess: np.ndarray | None = None
     dis.setPatchStride(3)
     dis.setGradientDescentIterations(12)
     dis.setVariationalRefinementIterations(2)
-    return dis.calc(source, target, None if guess is None else guess.copy())
+    return dis.calc(source, target, None)  # type: ignore[call-overload]
 
 
 def warp(target: np.ndarray, moves: np.ndarray) -> np.ndarray:

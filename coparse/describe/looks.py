@@ -78,7 +78,7 @@ def choose_crops(features: Tensor, centres: Tensor, count: int) -> list[Crop]:
     members = F.one_hot(looks.flatten(1), len(centres)).float()
     shown = (F.normalize(inside.flatten(1), p=1) @ members).flatten(0, 1)  # (keyframes * windows, looks)
     rarity = (((centres @ centres.T - 1) / 0.15).exp().cpu() @ members.sum(dim=(0, 1))).rsqrt()
-    seen, chosen = torch.zeros(len(centres)), []
+    seen, chosen = torch.zeros(len(centres)), list[int]()
     for _ in range(count):
         worth = (seen + shown).sqrt() @ rarity
         worth[chosen] = -1

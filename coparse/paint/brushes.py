@@ -35,6 +35,9 @@ class EdgeBrush:
     continues another's shot, `earlier` is that one's brush, so that no label jumps where they meet.
     """
 
+    columns: np.ndarray  # those that the span has any use for
+    sharp: list[np.ndarray]  # their probabilities on each keyframe
+
     def __init__(self, span: Span, logits: Tensor, allowed: np.ndarray | None, earlier: "EdgeBrush | None") -> None:
         self.motion, texture = span.motion, torch.from_numpy(span.patches["texture"])
         raw = logits.softmax(dim=1).view(*texture.shape[:3], -1)
@@ -45,7 +48,7 @@ class EdgeBrush:
             wanted[earlier.columns[earlier.sharp[-1].any(axis=(0, 1))]] = True
         self.width, self.columns = len(wanted), np.flatnonzero(wanted).astype(np.uint8)
         self.fixed = None if allowed is None else (span.ids, allowed[:, wanted])
-        raw, keys = raw[..., wanted], self.motion["keys"].tolist()
+        raw, keys = raw[..., torch.from_numpy(wanted)], self.motion["keys"].tolist()
         self.keys, self.size = {at: number for number, at in enumerate(keys)}, span.picture(0).shape[:2]
         self.grid, reduced = raw.shape[2], self.motion["trust"].shape[2:]
         small = min(2 * reduced[0], self.size[0]), min(2 * reduced[1], self.size[1])
@@ -53,11 +56,12 @@ class EdgeBrush:
         def smooth(number: int) -> np.ndarray:
             return rescale(_bytes(by_texture(raw[number], texture[number])), small)
 
+        smoothed = list(parallel(smooth, range(len(keys))))
+
         def sharpen(number: int) -> np.ndarray:
             prior = self._fix(steady(smoothed, self.motion, number), keys[number])
             return edges.WIDE(prior, resize(span.picture(number), small), small[1] / self.grid)
 
-        smoothed = list(parallel(smooth, range(len(keys))))
         self.sharp = list(parallel(sharpen, range(len(keys))))
         if earlier:
             self.sharp[0] = _spread(earlier.sharp[-1], earlier.columns, self.width)[..., wanted].copy()
@@ -80,7 +84,7 @@ class EdgeBrush:
         if self.fixed is None:
             return probabilities
         ids, allowed = resize_nearest(self.fixed[0][at], probabilities.shape[:2]), self.fixed[1]
-        bound = ~allowed.all(axis=1)[ids]
+        bound = ~np.asarray(allowed.all(axis=1))[ids]
         probabilities, kept = probabilities.copy(), allowed[ids[bound]] * (probabilities[bound] + 1.0)
         probabilities[bound] = 230 * kept / kept.sum(axis=1, keepdims=True) + 0.1 * probabilities[bound]
         return probabilities
