@@ -15,6 +15,7 @@ import cv2
 import numpy as np
 import torch
 from PIL import Image
+from scipy.ndimage import distance_transform_edt
 
 from coparse.assist.cutout.api import Cutout, cutout
 from coparse.assist.cutout.strokes import BACKGROUND, OBJECT
@@ -43,15 +44,16 @@ def eulerseg(picture: np.ndarray, **options: object) -> Cutter:
 
 
 def grabcut(picture: np.ndarray) -> Cutter:
-    """Five rounds from the strokes, with all else probably background; then one more round after each dab."""
-    labels, models = np.full(picture.shape[:2], cv2.GC_PR_BGD, np.uint8), (np.zeros((1, 65)), np.zeros((1, 65)))
+    """Five rounds, from each pixel probably being of its nearest stroke's kind; then one more round after each dab."""
+    labels, models = np.zeros(picture.shape[:2], np.uint8), (np.zeros((1, 65)), np.zeros((1, 65)))
     cv2.setRNGSeed(0)
 
     def cut(strokes: np.ndarray) -> np.ndarray:
+        if first := not labels.any():
+            nearer = distance_transform_edt(strokes != OBJECT) < distance_transform_edt(strokes != BACKGROUND)
+            labels[:] = np.where(nearer, cv2.GC_PR_FGD, cv2.GC_PR_BGD)
         labels[strokes == OBJECT], labels[strokes == BACKGROUND] = cv2.GC_FGD, cv2.GC_BGD
-        cv2.grabCut(
-            picture, labels, None, *models, *((1, cv2.GC_EVAL) if models[0].any() else (5, cv2.GC_INIT_WITH_MASK))
-        )
+        cv2.grabCut(picture, labels, None, *models, *((5, cv2.GC_INIT_WITH_MASK) if first else (1, cv2.GC_EVAL)))
         return labels % 2 == 1
 
     return cut

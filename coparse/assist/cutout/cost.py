@@ -1,6 +1,7 @@
 """Learn from the strokes which faces are the object's, and so what each edge costs as a part of its outline.
 
-The weights were fitted by gradient descent on F, over every second picture of the scribbles benchmark.
+The weights were fitted by gradient descent on F, over every second picture of the scribbles benchmark, with its own
+strokes, random ones and the robot's.
 """
 
 import cv2
@@ -15,7 +16,7 @@ from coparse.assist.cutout.looks import Looks
 from coparse.assist.cutout.strokes import BACKGROUND, OBJECT, reduce
 
 STEPS = 5  # of mean-field inference
-TEMPERATURE = 5  # higher leaves the chances less sure, and so more for the ratio to decide
+TEMPERATURE = 2  # higher leaves the chances less sure, and so more for the ratio to decide
 
 
 def patch_scores(looks: Looks, strokes: np.ndarray) -> np.ndarray:
@@ -28,15 +29,15 @@ def patch_scores(looks: Looks, strokes: np.ndarray) -> np.ndarray:
     if not outside.any():  # the frame stands in, as an example only
         outside = rim * (inside == 0)
     marked = inside + outside > 0  # kernel ridge regression from these
-    kernel = (-1.06 * meaning[:, marked] - 0.004 * apart[:, marked]).exp()
+    kernel = (-meaning[:, marked]).exp()
     targets = ((inside - outside) / (inside + outside))[marked]
-    fitted = kernel @ torch.linalg.solve(kernel[marked] + 0.005 * torch.eye(len(targets)), targets)
+    fitted = kernel @ torch.linalg.solve(kernel[marked] + 0.045 * torch.eye(len(targets)), targets)
 
     # Last features carry a stroke over the whole object, and a patch or two past it. Texture takes those back.
-    by_meaning = _witnesses(14 * meaning + 0.87 * texture + 0.065 * apart)
-    by_texture = _witnesses(1.36 * meaning + 27 * texture + 0.29 * apart)
-    scores = _settle(3 * fitted + 0.9 - 0.7 * rim, 1.4 * by_meaning + 2.2 * by_texture).tanh()
-    return scores.lerp(by_texture @ scores, 0.33).view(looks.grid).numpy()
+    by_meaning = _witnesses(8.6 * meaning + 2.1 * texture + 0.09 * apart)
+    by_texture = _witnesses(2 * meaning + 18 * texture + 0.33 * apart)
+    scores = _settle(2.6 * fitted + 0.94 - 1.4 * rim, 1.3 * by_meaning + 1.5 * by_texture).tanh()
+    return scores.view(looks.grid).numpy()
 
 
 def face_chances(looks: Looks, scores: np.ndarray, faces: np.ndarray, cells: Cells, marks: np.ndarray) -> np.ndarray:
@@ -54,13 +55,13 @@ def face_chances(looks: Looks, scores: np.ndarray, faces: np.ndarray, cells: Cel
 
     # A face follows the nearby faces of its colour, and the faces that it touches with no step in colour.
     size = torch.from_numpy(areas).float().log()
-    nearby = _witnesses(unlike(0.08, 0.51) + 0.36 * torch.cdist(centres, centres) - 0.5 * size)
+    nearby = _witnesses(unlike(0.1, 0.51) + 0.3 * torch.cdist(centres, centres) - 0.5 * size)
     borders = torch.zeros(cells.count + 1, cells.count + 1)
     borders[*cells.sides.T] = torch.from_numpy(cells.lengths).float()
     shares = F.normalize((borders + borders.T)[:-1, :-1], p=1, dim=1)
-    touching = shares / (1 + unlike(0.024, 0.091) ** 2)
-    prior = 29 * score[:, 0] - 2.7 + 200 * torch.from_numpy(marks)
-    return _settle(prior, 29 * nearby + 53 * touching).div(TEMPERATURE).sigmoid().numpy()
+    touching = shares / (1 + unlike(0.017, 0.16) ** 2)
+    prior = 10 * score[:, 0] - 1.8 + 50 * torch.from_numpy(marks)
+    return _settle(prior, 9.2 * nearby + 22 * touching).div(TEMPERATURE).sigmoid().numpy()
 
 
 def edge_costs(cells: Cells, chances: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ PATCH_SHARE = 0.25  # of a pixel's prior. The rest is its face's
 def refine(looks: Looks, coarse: np.ndarray, scores: np.ndarray, strokes: np.ndarray, topology: Topology) -> np.ndarray:
     """Turn the chosen faces' pixels into a mask of the source's size, which strokes has too."""
     patch = (coarse.size / np.prod(looks.grid)) ** 0.5
-    chance = cv2.GaussianBlur(coarse.astype(np.float32), (0, 0), BLUR * patch)
-    chance += PATCH_SHARE * (cv2.resize(scores, coarse.shape[::-1]) / 2 + 0.5 - chance)
+    blurred = cv2.GaussianBlur(coarse.astype(np.float32), (0, 0), BLUR * patch)
+    chance = blurred + PATCH_SHARE * (cv2.resize(scores, coarse.shape[::-1]) / 2 + 0.5 - blurred)
     prior = (255 * np.dstack([1 - chance, chance])).round().astype(np.uint8)
     fine = cv2.medianBlur(to_mask(NARROW(prior, looks.work, patch), looks.work, looks.source), 3)
     masks = (resize_nearest(coarse.astype(np.uint8), strokes.shape), fine)
@@ -48,5 +48,5 @@ def _held(mask: np.ndarray, seeds: np.ndarray, topology: Topology) -> np.ndarray
     seeded = np.bincount(pieces[seeds], minlength=count) > 0
     if seeded.sum() > topology.pieces:
         return None
-    held = seeded[pieces]
+    held = seeded[np.asarray(pieces)]
     return held if topology.euler is None or euler_number(held, connectivity=2) == topology.euler else None

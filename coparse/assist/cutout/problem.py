@@ -35,7 +35,7 @@ class Problem:
             if (bridged := self._bridge(held)) is None:
                 return None
             held = self.split(bridged)[0]
-        chosen, euler = held.any(axis=0), self.topology.euler
+        chosen, euler = held.max(axis=0), self.topology.euler
         if euler is None:
             return chosen
         for gap in sorted(self.cells.pieces(~chosen), key=np.sum):
@@ -45,7 +45,7 @@ class Problem:
 
     def _bridge(self, pieces: np.ndarray) -> np.ndarray | None:
         """Join two of the pieces, through the faces whose borders cost least."""
-        chosen, tolls = pieces.any(axis=0), abs(self.cells.incidence()).T @ self.costs + 1e-6
+        chosen, tolls = pieces.max(axis=0), abs(self.cells.incidence()).T @ self.costs + 1e-6
         start, end = self.cells.neighbours().nonzero()
         start, end = start[~self.outside[end]], end[~self.outside[end]]
         graph = sparse.csr_array((tolls[end], (start, end)), (self.cells.count,) * 2)

@@ -50,7 +50,7 @@ class Program:
             exits = sparse.csr_array(np.ones((stray.sum(), 1))) @ sparse.csr_array(self._rim(stray)[None] @ self.x)
             self.constraints.append(LinearConstraint(exits - self.x[stray.nonzero()[0]], lb=0))
         if len(held) > self.problem.topology.pieces:  # one must grow, and to end as one, each must
-            groups = held if self.problem.topology.pieces == 1 else [held.any(axis=0)]
+            groups = held if self.problem.topology.pieces == 1 else [held.max(axis=0)]
             self.constraints += [LinearConstraint(self._rim(group) @ self.x, lb=1) for group in groups]
 
     def _rim(self, faces: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ def _from_array(array: np.ndarray) -> Image.Image:
 
 
 def _kinds(image: Image.Image, picture: np.ndarray) -> np.ndarray:
-    if image.mode.startswith("I") and np.max(image) > 255:
+    if image.mode.startswith("I") and np.asarray(image).max() > 255:
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     layer = np.asarray(image.convert("RGBA"))
     colours, alpha = np.ascontiguousarray(layer[..., :3]), layer[..., 3]
@@ -80,7 +80,7 @@ def _kinds(image: Image.Image, picture: np.ndarray) -> np.ndarray:
 
 
 def _by_colour(colours: np.ndarray, alpha: np.ndarray, picture: np.ndarray) -> np.ndarray:
-    hues, _, brightest = cv2.split(cv2.cvtColor(colours, cv2.COLOR_RGB2HSV))
+    hues, _, brightest = np.asarray(cv2.split(cv2.cvtColor(colours, cv2.COLOR_RGB2HSV)))
     darkest = np.minimum.reduce(cv2.split(colours))
     chroma, white = brightest - darkest, darkest >= 192
     drawn = solid = alpha >= alpha.max() / 2
@@ -96,8 +96,8 @@ def _by_colour(colours: np.ndarray, alpha: np.ndarray, picture: np.ndarray) -> n
         solid = drawn & (plain == cv2.dilate(plain, np.ones((5, 5), np.uint8)))  # not a stroke's soft rim
         white &= ground.min() < 192
     coloured = drawn & (chroma >= 2 * FAINT)
-    grey = np.uint8(UNKNOWN if coloured.any() else BACKGROUND)
-    return np.select([coloured, drawn & white, solid], [HUES[hues], np.uint8(OBJECT), grey], np.uint8(0))
+    grey = solid * np.uint8(UNKNOWN if coloured.any() else BACKGROUND)
+    return np.where(coloured, HUES[hues], np.where(drawn & white, OBJECT, grey))
 
 
 def _distance(one: np.ndarray, other: np.ndarray) -> np.ndarray:
