@@ -62,7 +62,10 @@ class Model:
             raise self._untrusted("method", method)
         options = asdict(given) | {name: kept[name] for name in KEPT} | {"method": method}
         options["describe"]["features"] = kept["features"]
-        settings = load_settings(**options)
+        settings, usual = load_settings(**options), load_settings()
+        for name in ("method", *(name for name in KEPT if name != "checkpoint")):
+            if getattr(given, name) not in (getattr(settings, name), getattr(usual, name)):
+                raise CoparseError(f"{self.folder} fixes {name}, which cannot be changed with model=. Leave it out.")
         if (head := self.folder / "classifier.safetensors").exists():
             return replace(settings, checkpoint=str(head))
         return replace(settings, checkpoint=settings.checkpoint and (given.checkpoint or settings.checkpoint))

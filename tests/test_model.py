@@ -28,7 +28,9 @@ def edit(model, change):
 
 
 def test_a_model_repaints_its_own_videos_and_passes_itself_on(farm, reference):
-    again = parse(model=reference, complete=None, select={"n": 1})
+    with pytest.raises(CoparseError, match="fixes select"):
+        parse(model=reference, select={"n": 1})
+    again = parse(model=reference, complete=None)
     assert masks(again) == masks(reference) == masks(parse(model=again))
 
 
