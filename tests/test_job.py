@@ -77,7 +77,7 @@ def test_a_full_disk_is_a_message_and_the_run_resumes(farm, reference, limit, wa
     if warm:
         parse(out="run")
     process = Process(cramped, limit)
-    assert process.wait() == 1 and "resumes from the cache" in process.output, process.output
+    assert process.wait() == 1 and "reuse whatever was cached" in process.output, process.output
     assert "Traceback" not in process.output
     assert masks("run") == masks(reference) if warm else not Path("run/run.json").exists()
     assert infer(*FARM, "out=run") == 0 and masks("run") == masks(reference)

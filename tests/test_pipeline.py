@@ -51,3 +51,9 @@ def test_groups_need_no_tags_and_no_choice_of_method(here):
 def test_a_gpu_gives_the_masks_of_a_cpu(here, method):
     cpu, gpu = (parse(CLIPS, TAGS, device=device, precision="fp32", method=method) for device in ("cpu", "cuda"))
     assert min(accuracy(gpu, name, np.stack(list(cpu.masks[name]))) for name in CLIPS) > 0.999
+
+
+def test_a_run_does_not_replace_the_result_of_another_command(here):
+    coparse.foreground(film(TAGS["beach"], 30)[0], "moving")
+    with pytest.raises(coparse.CoparseError, match="holds a result of `coparse foreground`"):
+        parse(CLIPS, TAGS, out="moving")

@@ -35,19 +35,15 @@ def open_video(source: Source, sampling: Sampling) -> Video:
 @contextmanager
 def draft_of(out: str | Path, command: str, video: Video, settings: Mapping[str, Any]) -> Iterator[Path]:
     """Yield an empty folder, whose files replace the command's earlier result in out if the block ends well."""
-    folder = RunFolder(Path(out))
+    folder = RunFolder(Path(out), command)
     folder.check()
     written = dict(read_ledger(folder.ledger, folder.path))
     if (source := video.path and video.path.resolve()) and (
         source == folder.path or source in written or source.name in written.get(source.parent, ())
     ):
         raise CoparseError(f"out={out} holds the video itself, which the result would displace. Choose another out=.")
-    if (path := folder.path / "run.json").exists():
-        earlier = read_json(path)
-        if (other := earlier.get("command", "infer")) != command:
-            raise CoparseError(f"out={out} holds a result of `coparse {other}`, which would be lost. Choose another.")
-        if earlier["format"] > FORMAT:
-            raise CoparseError(f"{path}: was written by a newer coparse. Upgrade, or choose another out=.")
+    if (path := folder.path / "run.json").exists() and read_json(path)["format"] > FORMAT:
+        raise CoparseError(f"{path}: was written by a newer coparse. Upgrade, or choose another out=.")
     folder.begin()
     try:
         yield folder.draft

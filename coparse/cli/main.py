@@ -28,14 +28,14 @@ def main(command: str | None = None) -> None:
     except (CoparseError, OSError) as error:
         sys.exit(_message(error))
     except KeyboardInterrupt:
-        print("Stopped. The same command resumes from the cache.", file=sys.stderr)
+        print("Stopped. The same command will reuse whatever was cached.", file=sys.stderr)
         sys.exit(130)
     finally:
         sys.argv = typed
 
 
 def _message(error: Exception) -> str:
-    advice = ". Mend that and give the command again: it resumes from the cache."
+    advice = ". Mend that and give the command again: it will reuse whatever was cached."
     return f"{error}{advice if isinstance(error, OSError) else ''}"
 
 

@@ -5,6 +5,7 @@ to arrive, so a folder with a run.json is always whole. At every moment the ledg
 the folder, so the next run can clear up after one that was killed.
 """
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
@@ -24,8 +25,8 @@ FOLDERS = ("masks", "scores", "model", "report")
 class RunFolder:
     """A folder that holds at most one run. Copies sent to other processes share its draft, but not its lock."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = Path(path).expanduser().resolve()
+    def __init__(self, path: Path, command: str = "infer") -> None:
+        self.path, self.command = Path(path).expanduser().resolve(), command
         self.ledger = self.path / ".coparse" / "files.jsonl"
         self.work = self.path / ".coparse" / "work"
         self.draft = self.work / "run"
@@ -97,6 +98,9 @@ class RunFolder:
             suspects += [*islice(self.path.glob("masks/*/*.png"), 1), *self.path.glob("model/*.safetensors")]
         for suspect in filter(os.path.lexists, suspects):
             raise self._in_the_way(suspect)
+        with suppress(FileNotFoundError, ValueError):
+            if (other := json.loads((self.path / "run.json").read_bytes()).get("command", "infer")) != self.command:
+                raise CoparseError(f"{self.path} holds a result of `coparse {other}`. Choose another out=.")
 
     def _check_edits(self) -> None:
         for folder, stamps in read_ledger(self.ledger, self.path):

@@ -71,6 +71,6 @@ def test_an_untagged_video_gets_only_the_labels_that_it_shows():
 
 
 def test_a_common_word_is_less_of_a_rival_to_a_tag_that_is_akin_to_it():
-    of_water, of_animals = (dict(zip(WORDS, margins((tag,)).tolist(), strict=True)) for tag in ("water", "Animals"))
-    assert of_water["river"] > of_water["sky"]
+    of_pond, of_animals = (dict(zip(WORDS, margins((tag,)).tolist(), strict=True)) for tag in ("pond", "Animals"))
+    assert of_pond["river"] > of_pond["sky"]
     assert of_animals["cow"] == torch.inf > of_animals["car"]
