@@ -98,7 +98,7 @@ class RunFolder:
             suspects += [*islice(self.path.glob("masks/*/*.png"), 1), *self.path.glob("model/*.safetensors")]
         for suspect in filter(os.path.lexists, suspects):
             raise self._in_the_way(suspect)
-        with suppress(FileNotFoundError, ValueError):
+        with suppress(OSError, ValueError):
             if (other := json.loads((self.path / "run.json").read_bytes()).get("command", "infer")) != self.command:
                 raise CoparseError(f"{self.path} holds a result of `coparse {other}`. Choose another out=.")
 

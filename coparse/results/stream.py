@@ -16,7 +16,9 @@ from coparse.paint.painted import Painted
 from coparse.results.overlay import Overlay
 from coparse.results.records import FrameRecord, VideoRecord
 from coparse.results.scores import measure, pack, to_planes
-from coparse.workers import parallel
+from coparse.workers import cores, parallel
+
+AHEAD = 6  # frames in flight, which at 4K are large
 
 
 class VideoFiles:
@@ -45,7 +47,7 @@ class VideoFiles:
                 return one, measure(one.mask, planes, one.labels), pack(planes), pair
 
             frames, totals, peaks = 0, np.zeros((2, 1), np.int64), np.zeros(1)
-            encoded = stack.enter_context(closing(parallel(encode, enumerate(painted))))
+            encoded = stack.enter_context(closing(parallel(encode, enumerate(painted), min(2 * cores(), AHEAD))))
             for one, (pixels, mass), packed, pair in encoded:
                 where, start = one.frame, scores.tell()
                 frame = FrameRecord(pixels, mass, where.name, where.index, where.time, start, start + len(packed))

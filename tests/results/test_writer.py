@@ -13,7 +13,6 @@ from coparse.errors import CoparseError, VideoError
 from coparse.media.legend import Legend
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
-from coparse.results import stream
 from coparse.results.writer import RunWriter
 from tests.clips import scene
 from tests.results.runs import LEGEND, ArrayTruth, contents, finish, make_run, paint
@@ -92,7 +91,7 @@ def test_flags(tmp_path):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_failed_video_leaves_nothing_and_spares_the_video_below_it(tmp_path, monkeypatch, threads):
-    monkeypatch.setattr(stream.cv2, "getNumThreads", lambda: threads)
+    monkeypatch.setenv("COPARSE_THREADS", str(threads))
     with RunWriter(tmp_path, LEGEND).begin() as writer:
         add(writer, "a/b")
         for name in ("a", "c/d"):
@@ -133,7 +132,7 @@ def test_a_name_cannot_leave_the_folder(tmp_path, name):
 def test_threads_and_processes_give_the_same_run(tmp_path, monkeypatch):
     names = ["v1", "v2", "v3", "v10"]
     make_run(tmp_path / "one", names)
-    monkeypatch.setattr(stream.cv2, "getNumThreads", lambda: 3)
+    monkeypatch.setenv("COPARSE_THREADS", "3")
     with RunWriter(tmp_path / "many", LEGEND).begin() as writer:
         video = Video("v10", PIXELS)
         arguments = video, frozenset({1, 2, 3}), list(paint(video, IDS)), False
@@ -161,7 +160,7 @@ def test_a_killed_worker_is_noticed(tmp_path, monkeypatch):
 
 
 def test_few_frames_are_held_at_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(stream.cv2, "getNumThreads", lambda: 64)
+    monkeypatch.setenv("COPARSE_THREADS", "64")
     pixels, ids = scene(120, (16, 16))
     video, seen, held = Video("a", pixels), [], []
 
