@@ -20,13 +20,15 @@ from coparse.networks.siglip import GRID, SIDE
 LOOKS = 128
 SAMPLE = 6000  # patches that are clustered
 CROPS_PER_KEYFRAME = 4
-# Top, left and side, as shares of the frame: halves and quarters, each overlapping the next by half.
-WINDOWS = [(y / 4, x / 4, 1 / 2) for y, x in product(range(3), repeat=2)]
-WINDOWS += [(y / 8, x / 8, 1 / 4) for y, x in product(range(7), repeat=2)]
+# Windows, as their top, left and side in shares of the frame. Each overlaps the next by half.
+HALVES = [(y / 4, x / 4, 1 / 2) for y, x in product(range(3), repeat=2)]
+QUARTERS = [(y / 8, x / 8, 1 / 4) for y, x in product(range(7), repeat=2)]
+SHARP = 64 * 64  # a quarter with fewer pixels than this is too blurred to name
 GUIDE = 0.2  # temperatures on the cosine of two patches: for SigLIP's attention,
 POOL = 0.1  # for a look's mean over tokens,
 SPREAD = 0.03  # and for a patch's mean over looks
 
+Window = tuple[float, float, float]
 Crop = tuple[int, float, float, float]  # a keyframe and a window
 
 
@@ -34,7 +36,8 @@ def describe_looks(pictures: Sequence[np.ndarray], features: Tensor, crops: int,
     """features is (keyframes, h, w, dim), of unit length."""
     features = features.to(networks.device)
     centres = cluster(features.flatten(0, 2))
-    chosen = choose_crops(features, centres, min(crops, CROPS_PER_KEYFRAME * len(pictures)))
+    windows = HALVES + QUARTERS if pictures[0][..., 0].size >= 16 * SHARP else HALVES
+    chosen = choose_crops(features, centres, windows, min(crops, CROPS_PER_KEYFRAME * len(pictures)))
     grids = features.permute(0, 3, 1, 2)
     guides = torch.cat([_resample(grids[key], *window) for key, *window in chosen])
     guides = F.normalize(guides.flatten(2).mT, dim=2)  # (crops, tokens, dim)
@@ -66,14 +69,14 @@ def cluster(features: Tensor) -> Tensor:
     return centres
 
 
-def choose_crops(features: Tensor, centres: Tensor, count: int) -> list[Crop]:
+def choose_crops(features: Tensor, centres: Tensor, windows: Sequence[Window], count: int) -> list[Crop]:
     """Greedily choose the windows that give the most tokens to the looks least seen so far.
 
     A look with few patches like it counts for more, so a small thing earns a closer window.
     """
     looks = (features @ centres.T).argmax(dim=-1).cpu()
-    inside = torch.zeros(len(WINDOWS), *looks.shape[1:])
-    for area, window in zip(inside, WINDOWS, strict=True):
+    inside = torch.zeros(len(windows), *looks.shape[1:])
+    for area, window in zip(inside, windows, strict=True):
         _cut(area, *window)[:] = 1
     members = F.one_hot(looks.flatten(1), len(centres)).float()
     shown = (F.normalize(inside.flatten(1), p=1) @ members).flatten(0, 1)  # (keyframes * windows, looks)
@@ -84,7 +87,7 @@ def choose_crops(features: Tensor, centres: Tensor, count: int) -> list[Crop]:
         worth[chosen] = -1
         chosen.append(int(worth.argmax()))
         seen += shown[chosen[-1]]
-    return [(at // len(WINDOWS), *WINDOWS[at % len(WINDOWS)]) for at in chosen]
+    return [(at // len(windows), *windows[at % len(windows)]) for at in chosen]
 
 
 def _cut(grid: Any, top: float, left: float, side: float) -> Any:

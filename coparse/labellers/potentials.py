@@ -76,7 +76,7 @@ class Potentials:
             own, common = text_logits(bag.rows, task)
             if task.complete and bag.tags:  # every tag is somewhere, so one that scores low needs less to win
                 usual = bag.sizes @ own[:, tags]
-                bias = named * (usual[named].mean() - usual) / 2
+                bias = named * (usual[named].mean() - usual) / 4
             else:  # a tag has the benefit of the doubt only if it is the best word, or nearly, for something in view
                 rivals = (common + class_logits(bag.rows, class_table(WORDS, task.classes))).amax(dim=1, keepdim=True)
                 lead = own[:, tags].maximum(own[:, tags] + class_logits(bag.rows, self.kinds[:, tags]) - rivals)

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from coparse.describe.looks import choose_crops, cluster, text_scores
+from coparse.describe.looks import HALVES, QUARTERS, choose_crops, cluster, text_scores
 from coparse.describe.motion import STEPS
 from coparse.describe.pooling import pool, pooling_weights
 
@@ -27,7 +27,7 @@ def test_one_odd_patch_gets_a_look_and_a_close_crop():
     features = scene_with_a_small_thing()
     centres = cluster(features.flatten(0, 2))
     assert centres[:, 1].max() > 0.99
-    crops = choose_crops(features, centres, 3)
+    crops = choose_crops(features, centres, HALVES + QUARTERS, 3)
     assert len(set(crops)) == 3
     assert any(
         (key, side) == (2, 1 / 4) and top <= 13 / 16 < top + side and left <= 2 / 16 < left + side
