@@ -53,6 +53,8 @@ class EdgeBrush:
         self.grid, reduced = raw.shape[2], self.motion["trust"].shape[2:]
         small = min(2 * reduced[0], self.size[0]), min(2 * reduced[1], self.size[1])
 
+        patch = (small[0] * small[1] / 768) ** 0.5  # a finer grid leaves a halo as wide as the default's does
+
         def smooth(number: int) -> np.ndarray:
             return rescale(_bytes(by_texture(raw[number], texture[number])), small)
 
@@ -60,7 +62,7 @@ class EdgeBrush:
 
         def sharpen(number: int) -> np.ndarray:
             prior = self._fix(steady(smoothed, self.motion, number), keys[number])
-            return edges.WIDE(prior, resize(span.picture(number), small), small[1] / self.grid)
+            return edges.WIDE(prior, resize(span.picture(number), small), patch)
 
         self.sharp = list(parallel(sharpen, range(len(keys))))
         if earlier:

@@ -28,5 +28,5 @@ def steady(maps: Sequence[np.ndarray], motion: Arrays, number: int) -> np.ndarra
     """A keyframe's map, mixed with its neighbours' wherever they show the same thing. This is what stops flicker."""
     at = motion["keys"][number]
     own = maps[number]
-    trust = cv2.resize(motion["trust"][at].sum(axis=0, dtype=np.float32) / 255, own.shape[1::-1])
+    trust = cv2.resize(motion["trust"][at].sum(axis=0, dtype=np.float32) * (3 / 255), own.shape[1::-1])
     return blend(own, carry(maps, motion, at), np.zeros((*trust.shape, 4), np.float32), 1 / (1 + trust))
