@@ -1,5 +1,7 @@
 """The `coparse` command. Each sub-command is a file in conf/ and a module here whose main takes that config."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -19,6 +21,9 @@ from coparse.settings import CONF
 def main(command: str | None = None) -> None:
     """Run a sub-command, by default the first argument. A fault that the user can mend gets no traceback."""
     typed = list(sys.argv)
+    # Collecting among the objects that importing torch makes, and once more at exit, would take over half a second.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         _run(*([command, *typed[1:]] if command else typed[1:] or ["--help"]), typed=typed)
     except (ConfigCompositionException, OverrideParseException) as error:

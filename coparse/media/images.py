@@ -65,6 +65,15 @@ def resize(pixels: np.ndarray, size: Size | None) -> np.ndarray:
     return pixels if pixels.shape[:2] == tuple(size) else cv2.resize(pixels, size[::-1], interpolation=cv2.INTER_LINEAR)
 
 
+def resize_quickly(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """Halve, and then resize bilinearly: nearly as smooth as by area, and several times as fast."""
+    import cv2
+
+    while pixels.shape[0] > 2 * size[0] and pixels.shape[1] > 2 * size[1]:
+        pixels = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2))
+    return cv2.resize(pixels, size[::-1])
+
+
 def resize_nearest(plane: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """Give each pixel of a (height, width) picture the value that lies under its centre."""
     if plane.shape == tuple(shape):

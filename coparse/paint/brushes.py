@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from coparse.describe.description import Span
-from coparse.media.images import resize, resize_nearest
+from coparse.media.images import resize_nearest, resize_quickly
 from coparse.paint import edges
 from coparse.paint.carry import carry, steady
 from coparse.paint.edges import by_texture, rescale, to_mask
@@ -62,7 +62,7 @@ class EdgeBrush:
 
         def sharpen(number: int) -> np.ndarray:
             prior = self._fix(steady(smoothed, self.motion, number), keys[number])
-            return edges.WIDE(prior, resize(span.picture(number), small), patch)
+            return edges.WIDE(prior, resize_quickly(span.picture(number), small), patch)
 
         self.sharp = list(parallel(sharpen, range(len(keys))))
         if earlier:
@@ -75,7 +75,7 @@ class EdgeBrush:
         def here(maps: list[np.ndarray]) -> np.ndarray:
             return self._fix(maps[self.keys[at]] if at in self.keys else carry(maps, self.motion, at), at)
 
-        picture = resize(pixels, self.size)
+        picture = resize_quickly(pixels, self.size)
         mask = to_mask(
             edges.NARROW(rescale(here(self.sharp), self.size), picture, self.size[1] / self.grid), picture, pixels
         )

@@ -5,17 +5,16 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from coparse.media.images import resize_quickly
+
 
 def shrink(picture: np.ndarray, side: int) -> np.ndarray:
-    """Reduce a picture until its longer side is at most side. Halving first is far quicker than one area resize."""
+    """Reduce a picture until its longer side is at most side."""
     height, width = picture.shape[:2]
     scale = side / max(height, width)
     if scale >= 1:
         return picture
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    while picture.shape[1] > 2 * size[0] and picture.shape[0] > 2 * size[1]:
-        picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2))
-    return cv2.resize(picture, size)
+    return resize_quickly(picture, (max(round(height * scale), 1), max(round(width * scale), 1)))
 
 
 def write_picture(path: Path, pixels: np.ndarray, quality: int = 85) -> None:
