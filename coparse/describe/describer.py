@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from coparse.describe.cache import Arrays, Cache, is_whole, key, store
 from coparse.describe.description import Description, Span
 from coparse.describe.hypercolumns import hypercolumns
+from coparse.describe.light import brighten
 from coparse.describe.looks import describe_looks
 from coparse.describe.motion import Motion
 from coparse.describe.networks import Networks
@@ -89,10 +90,10 @@ class Describer:
         """The frames at the working size, with what is ignored painted out, so that it sways nothing."""
         ignored = self.ignore(sizes.work)[..., None]
         for frame in video.frames(sizes.work):
+            pixels = frame.pixels
             if ignored.any():
-                fill = np.array(cv2.mean(frame.pixels, (~ignored).view(np.uint8))[:3], np.uint8)
-                frame = replace(frame, pixels=np.where(ignored, fill, frame.pixels))
-            yield frame
+                pixels = np.where(ignored, np.array(cv2.mean(pixels, (~ignored).view(np.uint8))[:3], np.uint8), pixels)
+            yield replace(frame, pixels=brighten(pixels))
 
     def _lacking(self, span: Span) -> list[str]:
         return [stage for stage in self.keys if stage != "outline" and not is_whole(span.path(stage))]

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from coparse.describe.description import Span
+from coparse.describe.light import brighten
 from coparse.media.images import resize_nearest, resize_quickly
 from coparse.paint import edges
 from coparse.paint.carry import carry, steady
@@ -75,6 +76,7 @@ class EdgeBrush:
         def here(maps: list[np.ndarray]) -> np.ndarray:
             return self._fix(maps[self.keys[at]] if at in self.keys else carry(maps, self.motion, at), at)
 
+        pixels = brighten(pixels)
         picture = resize_quickly(pixels, self.size)
         mask = to_mask(
             edges.NARROW(rescale(here(self.sharp), self.size), picture, self.size[1] / self.grid), picture, pixels
