@@ -17,7 +17,7 @@ COLOURS = np.array([[0.12, 0.235, 0.045, 0], [0.5, -0.419, -0.081, 128], [-0.169
 # Between patches: the softmax's temperature on the cosine of two textures, the cosine that a patch has with itself,
 # the logits for full agreement among its neighbours, and what is added to its own probabilities.
 TEMPERATURE, ITSELF, PULL, FLOOR = 0.07, 0.9, 8, 0.03
-SMALL = 0.04  # a label with less of the frame than this has a louder vote
+SMALL = 0.08  # a label with less of the frame than this has a louder vote
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Pass:
         )
 
 
-WIDE = Pass(radius=3.2, taps=48, reach=4.0, pull=6.0, floor=0.1, steps=4)  # on keyframes: clears the halo round things
+WIDE = Pass(radius=3.0, taps=48, reach=3.0, pull=5.5, floor=0.04, steps=3)  # on keyframes: clears the halo round things
 NARROW = Pass(radius=0.7, taps=16, reach=5.0, pull=4.0, floor=0.05, steps=2)  # on every frame: mends the flow's slips
 
 
