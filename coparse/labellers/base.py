@@ -45,7 +45,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Bag:
-    """One video as a method sees it: a seeded sample of its regions, among them those under its hints."""
+    """One video as a method sees it: a seeded sample of its regions, and the patches under its hints, of size 0."""
 
     rows: Rows
     places: Tensor  # (n, 2): each region's span, and its supervoxel id there

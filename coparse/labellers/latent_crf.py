@@ -10,8 +10,9 @@ from torch import Tensor
 from coparse.labellers.alternation import Alternating, beliefs, summary, verdict
 from coparse.labellers.base import Bag, Learned, Task, Verdict
 from coparse.labellers.calibration import minimise
+from coparse.labellers.hinted import hinted
 from coparse.labellers.presence import log_odds, most_probable
-from coparse.labellers.start import hinted, teachers
+from coparse.labellers.start import teachers
 from coparse.labellers.svm import margins
 
 VOTES = 50.0  # a video's regions are far from independent, and count as this many in all

@@ -10,7 +10,8 @@ from torch import Tensor
 from coparse.errors import CoparseError
 from coparse.labellers.alternation import Alternating, beliefs, summary, verdict
 from coparse.labellers.base import Bag, Learned, Task, Verdict
-from coparse.labellers.start import hinted, teachers
+from coparse.labellers.hinted import hinted
+from coparse.labellers.start import teachers
 from coparse.labellers.svm import fit_svms, margins
 
 TAG_COST = 300.0  # λ times the number of videos, for the SVMs that predict a video's tags

@@ -65,9 +65,6 @@ class Potentials:
     def tensors(self) -> dict[str, Tensor]:
         return dict(vars(self))
 
-    def __call__(self, rows: Rows, bag: Bag, task: Task) -> Tensor:
-        return self.of(bag, task)(rows)
-
     def of(self, bag: Bag, task: Task) -> Callable[[Rows], Tensor]:
         """The function from any of a video's rows to their (n, len(bag.labels(task))) logits."""
         tags = list(bag.labels(task)[1:])

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from coparse.labellers.assignment import FLOOR, assign_all
 from coparse.labellers.base import Bag, Task
+from coparse.labellers.hinted import hinted, shown
 from coparse.labellers.potentials import Potentials
 
 PULL = 20.0  # nats for each unit of cosine
@@ -17,11 +18,6 @@ EXEMPLARS = 256  # the most hinted regions for each label
 SCENE = 0.5  # of a video's mean is taken from its rows before they are clustered, or groups would be whole videos
 RESTARTS, DRAWS, STEPS = 8, 8, 20  # of k-means, of candidates for each of its seeds, and of its steps
 CLUSTERED = 4000  # the most rows that it sees
-
-
-def hinted(bag: Bag) -> set[int]:
-    """The labels that are drawn or boxed in a video."""
-    return {*bag.marks[bag.marks >= 0].tolist(), *(box.label for box in bag.boxes)}
 
 
 def teachers(bags: Sequence[Bag]) -> list[int]:
@@ -38,12 +34,11 @@ def first_guess(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
     potentials, features = Potentials.fit(bags, task), torch.cat([bag.rows.features for bag in bags])
     logits = torch.full((len(features), len(task.names)), FLOOR)
     for bag, part in zip(bags, logits.split([len(bag.rows) for bag in bags]), strict=True):
-        part[:, bag.labels(task)] = potentials(bag.rows, bag, task).clamp(min=FLOOR)
-    best = logits.amax(dim=1)
-    for label in sorted(set().union(*map(hinted, bags))):
-        marked = [bag.rows.features[bag.marks == label] for bag in bags]
-        boxed = [_boxed(bag, box.inside, label) for bag in bags for box in bag.boxes if box.label == label]
-        exemplars = F.normalize(_some(torch.cat(marked + boxed), EXEMPLARS, generator))
+        part[:, bag.labels(task)] = potentials.of(bag, task)(bag.rows).clamp(min=FLOOR)
+    best, parts = logits.amax(dim=1), logits.split([len(bag.rows) for bag in bags])
+    known = torch.cat([shown(bag, part) for bag, part in zip(bags, parts, strict=True)])
+    for label in known[known >= 0].unique().tolist():
+        exemplars = F.normalize(_some(features[known == label], EXEMPLARS, generator))
         cosines = (features @ exemplars.T).amax(dim=1) / features.norm(dim=1)
         logits[:, label] = (logits[:, label] - UNLIKE).logaddexp(best + PULL * (cosines - ALIKE))
 
@@ -81,14 +76,6 @@ def _centres(features: Tensor, count: int, generator: torch.Generator) -> Tensor
             centres = F.normalize((1e-6 * centres).index_add_(0, (points @ centres.T).argmax(dim=1), points))
         tries.append(centres)
     return max(tries, key=lambda centres: float((points @ centres.T).amax(dim=1).sum()))
-
-
-def _boxed(bag: Bag, inside: Tensor, label: int) -> Tensor:
-    """The half of a box's regions that are least like those from which the label is barred."""
-    own, barred = bag.rows.features[inside], bag.rows.features[~bag.allowed[:, label]]
-    if not len(barred):
-        return own
-    return own[(own @ barred.T).amax(dim=1).argsort(stable=True)[: (len(own) + 1) // 2]]
 
 
 def _some(rows: Tensor, most: int, generator: torch.Generator) -> Tensor:

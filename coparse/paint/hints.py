@@ -1,77 +1,63 @@
-"""Carry hints to the supervoxels under them, and make a frame's own mask obey them to the pixel."""
+"""Make a frame's own mask obey its hints to the pixel."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from coparse.describe.description import Span
 from coparse.media.hints import Hint
-from coparse.media.images import resize, resize_nearest
-
-INSIDE = 0.75  # the share of a region, on a box's frame, that must lie in the box
-
-
-@dataclass(frozen=True)
-class Told:
-    """What tags and hints say of each of a span's regions."""
-
-    allowed: np.ndarray  # (regions, labels) bool, with at least one label for each
-    marks: np.ndarray  # (regions,): the label that was drawn on it, or -1
-    boxes: list[tuple[int, np.ndarray]]  # each box's label, and the regions in it as a bool array
+from coparse.media.images import resize
 
 
 def by_frame(hints: Sequence[Hint]) -> dict[int, list[Hint]]:
+    """A box of "none of the labels" is round no thing, so it stands for its whole area."""
     frames = defaultdict(list)
     for hint in hints:
-        frames[hint.frame].append(hint)
+        frames[hint.frame].append(replace(hint, box=False) if hint.box and not hint.label else hint)
     return dict(frames)
-
-
-def tell(span: Span, hints: Mapping[int, Sequence[Hint]], opened: np.ndarray) -> Told:
-    """opened says which labels the video may show.
-
-    A region takes the label that is drawn over most of it. On a frame where a label has boxes, it is nowhere else.
-    """
-    count = len(span.pooling["sizes"])
-    allowed, votes, boxes = np.tile(opened, (count, 1)), np.zeros((count, len(opened)), np.float32), []
-    for at in np.flatnonzero(np.isin(span.indices, list(hints))):
-        ids = span.ids[at]
-        whole = np.bincount(ids.ravel(), minlength=count)
-        within: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(count))
-        for hint in hints[span.indices[at]]:
-            area = hint.area(ids.shape)
-            share = np.bincount(ids[area], minlength=count) / whole.clip(1)
-            if hint.box:
-                boxes.append((hint.label, (share > 0) & (share >= min(INSIDE, share.max()))))
-                within[hint.label] += share + boxes[-1][1]
-            else:  # a broad area only grazes its neighbours, whereas a stroke covers little of any region
-                votes[:, hint.label] += share * (share >= (share @ (share * whole)) / max(area.sum(), 1) / 2)
-        for label, share in within.items():
-            allowed[(whole > 0) & (share < 1 - INSIDE), label] = False
-    marks = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
-    allowed[marks >= 0] = np.arange(len(opened)) == marks[marks >= 0, None]
-    allowed[~allowed.any(axis=1)] = opened
-    return Told(allowed, marks, boxes)
 
 
 def obey(columns: np.ndarray, scores: np.ndarray, hints: Sequence[Hint], labels: Sequence[int], complete: bool) -> None:
     """Change a frame's mask of columns, and its reduced scores, in place."""
-    boxes = [(labels.index(hint.label), hint.area(columns.shape)) for hint in hints if hint.box]
-    boxed = sorted({column for column, _ in boxes})
-    others = [column for column in range(complete, len(labels)) if column not in boxed] or [0]
-    for column in boxed:
-        stray = (columns == column) & ~np.any([area for owner, area in boxes if owner == column], axis=0)
-        if stray.any() and (others != [0] or not complete):
-            runner_up = np.array(others, np.uint8)[scores[..., others].argmax(axis=2)]
-            columns[stray] = resize_nearest(runner_up, columns.shape)[stray]
-    for column, area in sorted(boxes, key=lambda box: -box[1].sum()):
-        if not (columns[area] == column).any():
-            support = resize(np.ascontiguousarray(scores[..., column]), columns.shape)
-            columns[area & (support >= np.median(support[area]))] = column
+    boxes = [(labels.index(hint.label), hint) for hint in hints if hint.box]
+    if boxes:
+        _keep_in_boxes(columns, scores, boxes, complete)
+    settled = np.zeros(columns.shape, bool)
     for hint in hints:
         if not hint.box:
-            column = labels.index(hint.label)
-            columns[hint.area(columns.shape)] = column
+            column, area = labels.index(hint.label), hint.area(columns.shape)
+            np.putmask(columns, area, column)
+            settled |= area
             scores[hint.area(scores.shape[:2])] = 255 * (np.arange(len(labels)) == column)
+    for column, hint in sorted(boxes, key=lambda box: np.count_nonzero(box[1].area(columns.shape))):
+        area = hint.area(columns.shape)
+        if not (columns[area] == column).any() and (free := area & ~settled).any():
+            support = _plane(scores, column, columns)
+            columns[free & (support >= np.median(support[free]))] = column
+        settled |= area & (columns == column)
+
+
+def _keep_in_boxes(columns: np.ndarray, scores: np.ndarray, boxes: Sequence[tuple[int, Hint]], complete: bool) -> None:
+    """What lies outside its label's boxes goes to the likeliest label that may be there, or else to the nearest."""
+    within = {column: np.zeros(columns.shape, bool) for column, _ in boxes}
+    for column, hint in boxes:
+        within[column] |= hint.area(columns.shape)
+    stray = np.zeros(columns.shape, bool)
+    for column, area in within.items():
+        stray |= (columns == column) & ~area
+        scores[resize(255 * area.view(np.uint8), scores.shape[:2]) == 0, column] = 0
+    if not stray.any():
+        return
+    before, best = np.where(stray, -1, columns.astype(int)), np.full(columns.shape, -1, np.float32)
+    columns[stray] = 0  # even with complete tags, where every one of them has boxes elsewhere
+    for column in range(complete, scores.shape[2]):
+        nearness = 1 / (1 + cv2.distanceTransform((before != column).view(np.uint8), cv2.DIST_L2, 3))
+        support = _plane(scores, column, columns) + nearness
+        better = stray & within.get(column, True) & (support > best)
+        columns[better], best[better] = column, support[better]
+
+
+def _plane(scores: np.ndarray, column: int, like: np.ndarray) -> np.ndarray:
+    return resize(np.ascontiguousarray(scores[..., column]), like.shape)

@@ -14,9 +14,12 @@ from coparse.media.hints import Hint
 from coparse.media.ignore import Ignore
 from coparse.media.video import Frame, Video
 from coparse.paint.brushes import Brush, EdgeBrush, RegionBrush
-from coparse.paint.hints import obey, tell
+from coparse.paint.hints import obey
 from coparse.paint.painted import Painted
-from coparse.workers import parallel
+from coparse.paint.under import tell
+from coparse.workers import cores, parallel
+
+AHEAD = 16  # frames in flight, which at 4K are large
 
 Decided = tuple[Description, Bag, Verdict]  # a section, its sample, and what the method made of that
 Stroke = tuple[
@@ -35,11 +38,14 @@ class Painter:
     refine: bool
 
     def paint(self, video: Video, sections: Iterable[Decided]) -> Generator[Painted, None, None]:
-        return parallel(self._finish, self._strokes(video, sections))
+        return parallel(self._finish, self._strokes(video, sections), min(2 * cores(), AHEAD))
 
     def _strokes(self, video: Video, sections: Iterable[Decided]) -> Iterator[Stroke]:
         frames, brush = video.frames(), None
+        hinted = {hint.label for hints in self.hints.values() for hint in hints}
         for section, bag, verdict in sections:
+            if not hinted.issubset(verdict.labels):
+                verdict = verdict.within(tuple(sorted(hinted.union(verdict.labels))))
             for span in section.spans():
                 brush = self._brush(span, bag, verdict, brush if span.continues else None)
                 for at in range(span.continues, len(span.indices)):
@@ -50,8 +56,10 @@ class Painter:
 
     def _brush(self, span: Span, bag: Bag, verdict: Verdict, earlier: Brush | None) -> Brush:
         labels, opened = list(verdict.labels), self.task.opened(bag.tags)
-        allowed, opened = tell(span, self.hints, opened).allowed[:, labels], opened[labels]
-        allowed[~allowed.any(axis=1)] = opened
+        told = tell(span, self.hints, opened)[0]
+        allowed, opened = told.allowed[:, labels], opened[labels]
+        # Patches follow a box better than supervoxels do, which may stray into it or out of it on other frames.
+        allowed[~allowed.any(axis=1) | (self.refine & (told.marks < 0))] = opened
         if verdict.fixed is not None:
             rows = (verdict.fixed >= 0) & (bag.places[:, 0] == span.number) & (bag.marks < 0)
             allowed[bag.places[rows, 1].numpy()] = verdict.fixed[rows, None].numpy() == labels
