@@ -49,8 +49,7 @@ def test_hints_are_obeyed_to_the_pixel_against_the_picture(here, options):
 def test_a_box_teaches_its_thing(here):
     run = parse(VIDEOS, ["x1"], hints={"one": [Hint.from_array(3, 1, BALL[3], box=True)]}, complete=False)
     assert iou(ball(parse(VIDEOS, ["x1"], complete=False), "two"), BALL) < 0.2
-    for video in VIDEOS:  # a halo of half a patch is much, at this size
-        assert ball(run, video)[BALL].mean() > 0.95 and iou(ball(run, video), BALL) > 0.6
+    assert iou(ball(run, "one"), BALL) > 0.8 and iou(ball(run, "two"), BALL) > 0.8
 
 
 def test_background_removes_a_false_label_with_no_network_pass(here):

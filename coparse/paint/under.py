@@ -15,7 +15,7 @@ from coparse.media.hints import Hint
 from coparse.media.images import resize_nearest
 
 FRAMES = 16  # the most that are read of a span for each label. The others are obeyed, but teach nothing more
-INSIDE = 0.75  # the share of a cell, on a box's frame, that must lie in the box
+INSIDE = 0.3  # a cell with this share in a box, on the box's frame, may have its label
 PURE = 0.8  # a supervoxel takes a drawn label only if it has this cosine with a patch that does
 
 
@@ -89,7 +89,7 @@ class _Cells:
                 inside = share >= min(INSIDE, share.max())
                 self.boxes.append((hint.label, np.flatnonzero(inside)))
                 self.outside[whole > 0, hint.label] = True
-                self.within[inside | (share > 1 - INSIDE), hint.label] = True
+                self.within[inside, hint.label] = True
             else:  # a broad area only grazes its neighbours, whereas a stroke covers little of any cell
                 share = np.bincount(ids[area], trust[area], len(whole)) / whole.clip(np.median(whole[whole > 0]))
                 self.votes[:, hint.label] += share * (share >= share[ids[area]].mean() / 2)
