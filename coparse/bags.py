@@ -58,9 +58,9 @@ def make_bag(
         allowed.append(told.allowed[cells])
         marks.append(told.marks[cells])
     rows = Rows.join(parts)
-    place, shares, may, marked = (torch.tensor(np.concatenate(each)) for each in (places, sizes, allowed, marks))
+    where, shares, may, marked = (torch.tensor(np.concatenate(each)) for each in (places, sizes, allowed, marks))
     boxes = tuple(Box(label, torch.tensor(np.isin(np.arange(len(rows)), at))) for label, at in boxed if len(at))
-    return Bag(rows, place, (shares / shares.sum()).float(), tags, may, marked, boxes)
+    return Bag(rows, where, (shares / shares.sum()).float(), tags, may, marked, boxes)
 
 
 def _spoken_of(told: Told, opened: np.ndarray, random: np.random.Generator) -> np.ndarray:
