@@ -32,22 +32,13 @@ class Potentials:
     @classmethod
     def fit(cls, bags: Sequence[Bag], task: Task, others: bool = True) -> "Potentials":
         """Without others, the evidence of which videos have which tags is left out."""
-        weights, reliability = fit_evidence(bags, task)
         text = bool(bags[0].rows.text.shape[1])
-        known = [None if is_code(name) else kind_of(name) for name in task.names]
+        weights, reliability, things = _fit_evidence(bags, task, not task.complete and (text or bool(task.classes)))
         named = torch.tensor([text and not is_code(name) for name in task.names])
-        kinds, things = class_table(task.names, task.classes).clone(), torch.zeros_like(named)
-        if not task.complete and (text or task.classes):
-            # People who tag only some of what they see mostly tag things, which a video's mean feature would drown.
-            among_things, fit = fit_evidence(bags, task, [thingness(bag.rows, task) for bag in bags])
-            likely = (fit > reliability - 0.2).tolist()
-            things = torch.tensor(
-                [kind == "object" if kind else guess for kind, guess in zip(known, likely, strict=True)]
-            )
-            weights, reliability = torch.where(things, among_things, weights), torch.where(things, fit, reliability)
-        for label in task.ids:
+        kinds = class_table(task.names, task.classes).clone()
+        for label in task.ids:  # a name that the synonyms lack is judged by what the text model finds for it
             having = [bag.rows for bag in bags if bag.tags and label in bag.tags][:100]
-            if having and named[label] and not known[label]:
+            if having and named[label] and not kind_of(task.names[label]):
                 found = [text_logits(rows, task)[0][:, label].clamp(max=0).exp() for rows in having]
                 if reliability[label] > 0.05 and torch.stack([each.max() for each in found]).median() < 0.2:
                     named[label] = False  # such as "Bella": its videos share something, but not what the name says
@@ -68,30 +59,58 @@ class Potentials:
     def of(self, bag: Bag, task: Task) -> Callable[[Rows], Tensor]:
         """The function from any of a video's rows to their (n, len(bag.labels(task))) logits."""
         tags = list(bag.labels(task)[1:])
-        named, bias = self.named[tags], torch.zeros(len(tags))
-        if named.any():
-            own, common = text_logits(bag.rows, task)
-            if task.complete and bag.tags:  # every tag is somewhere, so one that scores low needs less to win
-                usual = bag.sizes @ own[:, tags]
-                bias = named * (usual[named].mean() - usual) / 4
-            else:  # a tag has the benefit of the doubt only if it is the best word, or nearly, for something in view
-                rivals = (common + class_logits(bag.rows, class_table(WORDS, task.classes))).amax(dim=1, keepdim=True)
-                lead = own[:, tags].maximum(own[:, tags] + class_logits(bag.rows, self.kinds[:, tags]) - rivals)
-                best = lead.topk(min(len(lead), 3), dim=0).values.mean(dim=0)
-                slack = torch.tensor([1 if task.names[tag].casefold() in WORDS else 3 for tag in tags])
-                bias = named * (3 * (best + slack)).clamp(-UNSEEN, 0)
-        return lambda rows: self._logits(rows, tags, bias, task)
+        bias = torch.zeros(len(tags))
+        if self.named[tags].any():
+            bias = self._faintness(bag, tags, task) if task.complete and bag.tags else self._absence(bag, tags, task)
+        return lambda rows: self._logits(rows, tags, self.named[tags] * bias, task)
+
+    def _faintness(self, bag: Bag, tags: list[int], task: Task) -> Tensor:
+        """Every complete tag is somewhere, so one that scores low all over its video needs less to win."""
+        usual = bag.sizes @ text_logits(bag.rows, task)[0][:, tags]
+        return (usual[self.named[tags]].mean() - usual) / 4
+
+    def _absence(self, bag: Bag, tags: list[int], task: Task) -> Tensor:
+        """A tag keeps the benefit of the doubt only if it is the best word, or nearly, for something in view."""
+        own, common = text_logits(bag.rows, task)
+        rival = _with_classes(common, bag.rows, task).amax(dim=1, keepdim=True)
+        lead = own[:, tags].maximum(own[:, tags] + class_logits(bag.rows, self.kinds[:, tags]) - rival)
+        best = lead.topk(min(len(lead), 3), dim=0).values.mean(dim=0)
+        # A rarer name, such as "mallard", may well lose to the common word for the same thing.
+        slack = torch.tensor([1 if task.names[tag].casefold() in WORDS else 3 for tag in tags])
+        return (3 * (best + slack)).clamp(-UNSEEN, 0)
 
     def _logits(self, rows: Rows, tags: list[int], bias: Tensor, task: Task) -> Tensor:
         if not tags:
             return torch.zeros(len(rows), 1)
         logits = EVIDENCE * self.reliance[tags] * (evidence(rows.features, self.evidence[:, tags]) - 0.5)
-        logits += class_logits(rows, self.kinds[:, tags]) + bias - logits.amax(dim=1, keepdim=True).clamp(min=0)
+        for peers in (self.things[tags], ~self.things[tags]):  # evidence among things says nothing of the scenery
+            logits -= peers * (logits * peers).amax(dim=1, keepdim=True).clamp(min=0)
+        logits += class_logits(rows, self.kinds[:, tags]) + bias
         other = torch.full((len(rows), 1), -1.0)
         if rows.text.shape[1]:
             own, common = text_logits(rows, task)
             some_thing = common[:, THINGS].amax(dim=1, keepdim=True)
             logits += torch.where(self.named[tags], own[:, tags], self.things[tags] * some_thing)
-            rivals = common + class_logits(rows, class_table(WORDS, task.classes))
-            other = (rivals - margins(tuple(task.names[tag] for tag in tags))).amax(dim=1, keepdim=True)
+            rivals = _with_classes(common, rows, task) - margins(tuple(task.names[tag] for tag in tags))
+            other = rivals.amax(dim=1, keepdim=True)
         return torch.cat([other.fill_(-torch.inf) if task.complete else other, logits], dim=1)
+
+
+def _fit_evidence(bags: Sequence[Bag], task: Task, may_focus: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """fit_evidence's results, and which labels it fitted on the videos' objects alone.
+
+    People who tag only some of what they see mostly tag things, which a video's mean feature would drown. So a name of
+    unknown kind is taken for a thing, unless whole videos explain it clearly better.
+    """
+    weights, reliability = fit_evidence(bags, task)
+    if not may_focus:
+        return weights, reliability, torch.zeros(len(task.names), dtype=torch.bool)
+    focused, fit = fit_evidence(bags, task, [thingness(bag.rows, task) for bag in bags])
+    kinds = [None if is_code(name) else kind_of(name) for name in task.names]
+    unknown, objects = (torch.tensor([kind == wanted for kind in kinds]) for wanted in (None, "object"))
+    things = objects | (unknown & (fit > reliability - 0.2))
+    return torch.where(things, focused, weights), torch.where(things, fit, reliability), things
+
+
+def _with_classes(common: Tensor, rows: Rows, task: Task) -> Tensor:
+    return common + class_logits(rows, class_table(WORDS, task.classes))

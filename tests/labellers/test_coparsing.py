@@ -5,8 +5,9 @@ import torch
 
 from coparse.labellers.coparsing import CoParsing
 from coparse.labellers.naming import margins
+from coparse.labellers.potentials import Potentials
 from coparse.networks.vocabulary import WORDS, is_code
-from tests.labellers.bags import accuracy, make_bag, make_bags, make_task, predict
+from tests.labellers.bags import DIM, accuracy, make_bag, make_bags, make_task, predict
 
 METHOD = CoParsing(others=True, matching=True)
 SCENES = [[1, 2], [1, 3], [2, 3], [2, 4], [1, 4], [3, 4]] * 3
@@ -74,3 +75,14 @@ def test_a_common_word_is_less_of_a_rival_to_a_tag_that_is_akin_to_it():
     of_pond, of_animals = (dict(zip(WORDS, margins((tag,)).tolist(), strict=True)) for tag in ("pond", "Animals"))
     assert of_pond["river"] > of_pond["sky"]
     assert of_animals["cow"] == torch.inf > of_animals["car"]
+
+
+def test_evidence_for_a_code_takes_nothing_from_a_named_tag_in_the_scenery():
+    task = replace(make_task(2, complete=False), names=("unlabelled", "sky", "species_17"))
+    bag, truth = make_bag(task, [1, 2], text=True)
+    bag.rows.text[truth == 1, 3 + WORDS.index("water")] = 0.06
+    bag.rows.text[truth == 2, 3 + WORDS.index("bird")] = 0.1
+    everywhere = torch.zeros(DIM + 1, 3).index_fill(0, torch.tensor(DIM), 2)
+    coded = torch.tensor([False, False, True])
+    potentials = Potentials(everywhere, coded.float(), ~coded, coded, torch.empty(0, 3))
+    assert torch.equal(potentials.of(bag, task)(bag.rows).argmax(dim=1), truth)
