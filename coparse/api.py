@@ -99,9 +99,10 @@ def parse(
     return run
 
 
-def evaluate(run: Run | PathLike, truth: PathLike | None = None, dataset: str | None = None) -> dict[str, Any]:
+def evaluate(run: Run | PathLike, truth: Run | PathLike | None = None, dataset: str | None = None) -> dict[str, Any]:
     """Score a run, from its folder alone, against a folder of true masks or a data set's truth."""
     run = run if isinstance(run, Run) else Run.open(run)
+    truth = truth.path if isinstance(truth, Run) else truth
     if (truth is None) == (dataset is None):
         raise CoparseError("Give either truth=, a folder of true masks, or dataset=.")
     if truth is None:

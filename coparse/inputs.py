@@ -1,5 +1,6 @@
 """The options that say what to label, and the Collection that they make. Nothing here imports torch."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -49,13 +50,18 @@ class Inputs:
         if self.model and names != self.model.legend.names:
             new = next((name for name in names if name not in self.model.legend.names), names[-1])
             raise CoparseError(
-                f'{self.model.folder} has other labels than these videos, such as "{new}". To learn them, leave model= '
+                f'{self.model.folder} has other labels than these videos, such as "{new}": it has '
+                f"{textwrap.shorten(', '.join(self.model.legend.names[1:]), 200)}. To learn new ones, leave model= "
                 'out, give the old videos with the new, and tag those that you know nothing of as "?".'
             )
         return collection if self.ignore is None else replace(collection, ignore=read_ignore(self.ignore))
 
     def check_apart(self, out: Path, collection: Collection) -> None:
-        """Refuse to write among the videos, where the next run would take the masks for frames."""
+        """Refuse to write among the videos, where the next run would take the masks for frames, or over the model."""
+        if self.model and self.model.folder.resolve().parent == out.resolve():
+            raise CoparseError(
+                f"out={out} is the run that model= names, whose masks would be lost. Choose another out=."
+            )
         if not isinstance(self.videos, str | Path):
             return
         root, out = (Path(path).expanduser().resolve() for path in (self.videos, out))

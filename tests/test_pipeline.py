@@ -1,8 +1,11 @@
 """Time in a video: cuts, late arrivals, and the joins between spans and sections."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import coparse.describe.description
 import coparse.describe.spans
@@ -57,3 +60,14 @@ def test_a_run_does_not_replace_the_result_of_another_command(here):
     coparse.foreground(film(TAGS["beach"], 30)[0], "moving")
     with pytest.raises(coparse.CoparseError, match="holds a result of `coparse foreground`"):
         parse(CLIPS, TAGS, out="moving")
+
+
+def test_an_export_keeps_every_label_in_training_and_is_not_taken_for_videos(farm):
+    run = parse(out="run")
+    coparse.export(run, "mmseg", "clips/export", val=0.8)
+    trained = [np.unique(Image.open(path)) for path in Path("clips/export/ann_dir/train").iterdir()]
+    assert set(np.concatenate(trained)) == {1, 2, 3, 4}
+    assert any(Path("clips/export/ann_dir/val").iterdir())
+    assert coparse.evaluate(parse(), truth=run)["mIoU"] == 100
+    with pytest.raises(coparse.CoparseError, match="masks would be lost"):
+        parse(model="run", out="run")

@@ -53,6 +53,9 @@ def explain(error: Exception, command: str, arguments: Sequence[str]) -> str:
         own = [each for each in arguments if each in choices and f"- {each.partition('=')[0]}:" in _read(command)]
         known = [*_names(OmegaConf.to_container(compose(command, own))), *groups, *choices]
     name = unknown[1].replace("/", "=")
+    if (group := name.partition("=")[0]) in groups:
+        known = [choice for choice in choices if choice.startswith(f"{group}=")]
+        return f"There is no option {name}.{did_you_mean(name, known)} There are {', '.join(_choices(group))}."
     return f"There is no option {name}.{did_you_mean(name, known)} See `coparse {command} --help`."
 
 

@@ -71,8 +71,9 @@ def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path]) -> Foun
 
 
 def _holds_run(folder: Path) -> bool:
-    """A run, whole or stopped, or a sweep."""
-    return any((folder / mark).exists() for mark in ("run.json", ".coparse", ".coparse-sweep.jsonl"))
+    """A run, whole or stopped, a sweep, or an export."""
+    exports = "metainfo.json", "labelmap.txt", "annotations/instances_default.json", "annotations/instances_train.json"
+    return any((folder / mark).exists() for mark in ("run.json", ".coparse", ".coparse-sweep.jsonl", *exports))
 
 
 def _loops(folder: Path) -> bool:

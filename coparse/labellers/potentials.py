@@ -18,6 +18,7 @@ from coparse.networks.classes import kind_of
 from coparse.networks.vocabulary import WORDS, is_code
 
 EVIDENCE = 10  # logits for each unit of the tags' evidence, which is neutral at one half
+YIELDS = 2  # the logits that a code gives up to the named things of its video
 UNSEEN = 6  # the most logits that a tag loses in a video where the text model does not find it
 
 
@@ -83,14 +84,16 @@ class Potentials:
         if not tags:
             return torch.zeros(len(rows), 1)
         logits = EVIDENCE * self.reliance[tags] * (evidence(rows.features, self.evidence[:, tags]) - 0.5)
-        for peers in (self.things[tags], ~self.things[tags]):  # evidence among things says nothing of the scenery
+        named, things = self.named[tags], self.things[tags]
+        # Evidence among things says nothing of the scenery, and a code's says nothing against a name that fits.
+        for peers in (named & things, named & ~things, ~named & things, ~named & ~things):
             logits -= peers * (logits * peers).amax(dim=1, keepdim=True).clamp(min=0)
         logits += class_logits(rows, self.kinds[:, tags]) + bias
         other = torch.full((len(rows), 1), -1.0)
         if rows.text.shape[1]:
             own, common = text_logits(rows, task)
-            some_thing = common[:, THINGS].amax(dim=1, keepdim=True)
-            logits += torch.where(self.named[tags], own[:, tags], self.things[tags] * some_thing)
+            some_thing = common[:, THINGS].amax(dim=1, keepdim=True) - YIELDS * (named & things).any()
+            logits += torch.where(named, own[:, tags], things * some_thing)
             rivals = _with_classes(common, rows, task) - margins(tuple(task.names[tag] for tag in tags))
             other = rivals.amax(dim=1, keepdim=True)
         return torch.cat([other.fill_(-torch.inf) if task.complete else other, logits], dim=1)

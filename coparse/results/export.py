@@ -4,10 +4,10 @@ import hashlib
 import heapq
 import os
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -65,7 +65,7 @@ def export(
         if not valid:
             raise CoparseError(f"{option}={value} cannot be used. Give {wanted}")
     _check_free(out)
-    chosen, subsets = _choose(run, every, least_confident), _split(run.videos, val)
+    chosen, subsets = _choose(run, every, least_confident), _split(run, val)
     total, writer = sum(map(len, chosen.values())), FORMATS[format]
     # A CVAT task made from a video file calls its frames frame_000000, ...
     source = Path(run.records[run.videos[0]].source["source"] or "")
@@ -112,13 +112,28 @@ def _choose(run: Run, every: int, least_confident: int | None) -> Chosen:
     return {video: sorted(chosen[video], key=lambda frame: frame.index) for video in run.videos if video in chosen}
 
 
-def _split(videos: Sequence[str], val: float) -> dict[str, str]:
-    """Shuffle by a digest of the name, so that a video mostly keeps its side when others are added."""
+def _split(run: Run, val: float) -> dict[str, str]:
+    """Shuffle by a digest of the name, so that a video mostly keeps its side when others are added.
+
+    The last training video of a label stays in training.
+    """
     if not val:
-        return dict.fromkeys(videos, "")
-    held_out = min(max(round(val * len(videos)), 1), len(videos) - 1)
-    shuffled = sorted(videos, key=lambda video: hashlib.sha256(os.fsencode(video)).digest())
-    return {video: "val" if place < held_out else "train" for place, video in enumerate(shuffled)}
+        return dict.fromkeys(run.videos, "")
+    shown = {
+        name: {at for at, count in zip(v.labels, v.pixels, strict=True) if at and count}
+        for name, v in run.records.items()
+    }
+    left, subsets = Counter(chain.from_iterable(shown.values())), dict.fromkeys(run.videos, "train")
+    wanted = min(max(round(val * len(shown)), 1), len(shown) - 1)
+    for video in sorted(shown, key=lambda video: hashlib.sha256(os.fsencode(video)).digest()):
+        if wanted and all(left[label] > 1 for label in shown[video]):
+            left.subtract(shown[video])
+            subsets[video], wanted = "val", wanted - 1
+    if "val" not in subsets.values():
+        raise CoparseError(
+            f"val={val}: each video has a label that no other has, which training would lack. Give val=0."
+        )
+    return subsets
 
 
 def _jobs(run: Run, chosen: Chosen, images: bool) -> Iterator[tuple[str, FrameRecord, np.ndarray | None]]:

@@ -86,3 +86,13 @@ def test_evidence_for_a_code_takes_nothing_from_a_named_tag_in_the_scenery():
     coded = torch.tensor([False, False, True])
     potentials = Potentials(everywhere, coded.float(), ~coded, coded, torch.empty(0, 3))
     assert torch.equal(potentials.of(bag, task)(bag.rows).argmax(dim=1), truth)
+
+
+def test_a_code_leaves_a_thing_to_the_tag_that_names_it():
+    task = replace(make_task(2, complete=False), names=("unlabelled", "cow", "species_1"))
+    bag, truth = make_bag(task, [0, 1], text=True)
+    bag.rows.text[truth == 1, 3 + WORDS.index("cow")] = 0.08
+    bag.rows.text[truth == 0, 3 + WORDS.index("grass")] = 0.2
+    both = frozenset({1, 2})
+    bag = replace(bag, tags=both, allowed=torch.from_numpy(task.opened(both)).repeat(40, 1))
+    assert scored([bag], [truth], task) == 1
