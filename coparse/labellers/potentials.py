@@ -18,7 +18,7 @@ from coparse.networks.classes import kind_of
 from coparse.networks.vocabulary import WORDS, is_code
 
 EVIDENCE = 10  # logits for each unit of the tags' evidence, which is neutral at one half
-YIELDS = 2  # the logits that a code gives up to the named things of its video
+YIELDS = 1  # the logit that a code gives up to the named things of its video
 UNSEEN = 6  # the most logits that a tag loses in a video where the text model does not find it
 
 
@@ -46,8 +46,8 @@ class Potentials:
                 elif task.classes:
                     votes = torch.cat(found) ** 2 @ torch.cat([rows.classes for rows in having])
                     kinds[:, label] = kinds[:, label].maximum(votes / votes.max()) ** 2
-        if task.classes:
-            kinds[:, things & ~named] = class_table(("object",), task.classes)
+        if not text:  # which would know better than the classifier what is an object
+            kinds[:, things] = torch.tensor([name == "object" for name in task.classes]).float()[:, None]
         return cls(weights, others * torch.where(named, reliability, 1.0), named, things, kinds)
 
     @classmethod

@@ -96,3 +96,10 @@ def test_a_code_leaves_a_thing_to_the_tag_that_names_it():
     both = frozenset({1, 2})
     bag = replace(bag, tags=both, allowed=torch.from_numpy(task.opened(both)).repeat(40, 1))
     assert scored([bag], [truth], task) == 1
+
+
+def test_without_text_the_classifier_finds_an_incomplete_tags_object():
+    task = replace(make_task(3, complete=False), classes=("scene", "object"))
+    bag, truth = make_bag(task, [0, 3])
+    bag = replace(bag, rows=replace(bag.rows, classes=torch.eye(2)[(truth > 0).long()]))
+    assert scored([bag], [truth], task) == 1
