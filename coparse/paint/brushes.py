@@ -15,6 +15,7 @@ from coparse.paint.carry import carry, steady
 from coparse.paint.edges import by_texture, rescale, to_mask
 from coparse.workers import parallel
 
+HALO_GRID = 768  # patches: a finer grid leaves a halo no narrower than this one does
 FAINT = 0.02  # a label that is nowhere in a span more probable than this costs no work there
 
 
@@ -53,8 +54,7 @@ class EdgeBrush:
         self.keys, self.size = {at: number for number, at in enumerate(keys)}, span.picture(0).shape[:2]
         self.grid, reduced = raw.shape[2], self.motion["trust"].shape[2:]
         small = min(2 * reduced[0], self.size[0]), min(2 * reduced[1], self.size[1])
-
-        patch = (small[0] * small[1] / 768) ** 0.5  # a finer grid leaves a halo as wide as the default's does
+        patch = (small[0] * small[1] / min(raw.shape[1] * raw.shape[2], HALO_GRID)) ** 0.5
 
         def smooth(number: int) -> np.ndarray:
             return rescale(_bytes(by_texture(raw[number], texture[number])), small)
