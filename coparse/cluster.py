@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 MEETING = timedelta(minutes=15)  # for all processes to start
 PATIENCE = timedelta(days=3650)  # after that, one may wait for as long as another works
-RESUME = "The same command resumes from the cache."
+RESUME = "The same command will reuse whatever was cached."
 
 logging.getLogger("lightning_fabric").setLevel(logging.WARNING)
 
