@@ -32,6 +32,12 @@ from coparse.settings import load_settings
 from coparse.workers import cores, parallel
 
 TAGS = "tags=[bird,water,plant,wall]"
+# A child's peak memory starts at its parent's, so a small process stands between.
+METER = """import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:])
+print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -120,13 +126,12 @@ class Bench:
 
     def infer(self, *arguments: str, status: int = 0) -> Cost:
         command = [sys.executable, str(Path(__file__).parents[1] / "infer.py"), *arguments, *self.options]
-        with (self.scratch / "log").open("w+") as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(command, cwd=self.scratch, stdout=log, stderr=log)
-            _, result, usage = os.wait4(process.pid, 0)
-            if os.waitstatus_to_exitcode(result) != status:
-                sys.exit(f"{' '.join(command)} failed:\n{Path(log.name).read_text()}")
-        return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+        done = subprocess.run([sys.executable, "-c", METER, *command], cwd=self.scratch, capture_output=True, text=True)
+        (self.scratch / "log").write_text(done.stderr + done.stdout)
+        result, seconds, peak = map(float, done.stdout.split()[-3:])
+        if result != status:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+        return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
 
     def film(self, name: str, count: int, size: tuple[int, int] = (854, 480), skip: int = 0) -> Path:
         """One long shot: a real clip, played forwards and backwards. skip makes its content differ from another's."""
