@@ -13,6 +13,7 @@ from skimage.segmentation import felzenszwalb
 
 from coparse.datasets.known import load_dataset
 from coparse.media.truth import VOID
+from coparse.settings import load_settings
 from coparse.supervoxels.stream import Frame, Supervoxels, segment
 
 LIBSVX_YARDSTICKS = 54
@@ -75,8 +76,9 @@ def main() -> None:
     clips = load_clips()
     felzenszwalb(clips[0][0][0][0])  # warm up
     print(f"{'':<22}a video  most  accuracy  mIoU  ms/frame  yardsticks  LIBSVX")
-    measure("default, given flow", clips, Supervoxels(), flow=True)
-    measure("default, no flow", clips, Supervoxels(), flow=False)
+    default = Supervoxels(**load_settings().supervoxels)
+    measure("default, given flow", clips, default, flow=True)
+    measure("default, no flow", clips, default, flow=False)
     curve = [measure(f"streamGBH level {level}", clips, Supervoxels(26, level), flow=False) for level in LEVELS]
     counts, accuracies = np.array(sorted(curve)).T
     print("\nAccuracy at equal counts, interpolated in log count\na video   ours  LIBSVX  difference")

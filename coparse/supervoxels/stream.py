@@ -44,7 +44,7 @@ class Supervoxels:
 
     neighbours: int = 6  # or 26, which is three times the work
     level: int | None = None  # streamGBH's, from 0: higher is coarser. None merges until `regions` are left
-    regions: int = 450  # the most in any frame when there is no level. Tiny frames get fewer
+    regions: int = 300  # the most in any frame when there is no level. Tiny frames get fewer
     chunk: int = 10  # new frames in each
 
     def __post_init__(self) -> None:
