@@ -2,12 +2,10 @@
 
 import csv
 import json
-import os
 import shlex
 from pathlib import Path
 
 import pytest
-import wandb
 
 import coparse
 from coparse.cli import infer as module
@@ -58,19 +56,10 @@ def test_parallel_jobs_share_one_describing_pass(farm, reference, monkeypatch, l
     assert Path("images.log").read_text() == 2 * shared
 
 
-def test_wandb_gets_one_run_for_each_job_and_only_when_asked(farm, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("WANDB_")]:
-        monkeypatch.delenv(name)
-    for name in ("NETRC", "WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
-        monkeypatch.setenv(name, str(farm / name))
-    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
-    wandb.teardown()
-    try:
-        assert "wandb login" in infer(*FARM, "logger=wandb") and not stored()
-        assert infer(*FARM, "out=quiet") == 0 and not list(farm.glob("**/offline-run-*"))
-        assert infer("-m", *FARM, "truth=truth", "seed=0,1", "logger=wandb", "logger.mode=offline", "out=sweep") == 0
-    finally:
-        wandb.teardown()
+def test_wandb_gets_one_run_for_each_job_and_only_when_asked(farm, no_login):
+    assert "wandb login" in infer(*FARM, "logger=wandb") and not stored()
+    assert infer(*FARM, "out=quiet") == 0 and not list(farm.glob("**/offline-run-*"))
+    assert infer("-m", *FARM, "truth=truth", "seed=0,1", "logger=wandb", "logger.mode=offline", "out=sweep") == 0
     for job in "01":
         (folder,) = Path("sweep", job, "wandb").glob("offline-run-*")
         assert b"mIoU" in next(folder.glob("*.wandb")).read_bytes() and list(folder.glob("files/media/images/mask/*"))

@@ -1,5 +1,4 @@
 import json
-import os
 
 import numpy as np
 import pytest
@@ -11,17 +10,7 @@ from coparse.results.tracking import check_login, log_run
 from tests.clips import scene
 from tests.results.runs import LEGEND, ArrayTruth, make_run
 
-
-@pytest.fixture(autouse=True)
-def no_login(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("WANDB_")]:
-        monkeypatch.delenv(name)
-    for name in ("NETRC", "WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
-        monkeypatch.setenv(name, str(tmp_path / name))
-    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
-    wandb.teardown()
-    yield
-    wandb.teardown()
+pytestmark = pytest.mark.usefixtures("no_login")
 
 
 def test_each_job_is_a_finished_run_of_its_own(tmp_path):

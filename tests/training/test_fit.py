@@ -1,10 +1,8 @@
 import csv
-import os
 import shutil
 
 import pytest
 import torch
-import wandb
 
 from coparse.errors import CoparseError
 from coparse.networks.backbones import DINOV2, VGG16, build_backbone
@@ -111,27 +109,16 @@ def test_every_layer_of_fcn8s_is_trained(train, tmp_path, monkeypatch):
         assert 0 < (trained[f"own_trunk.{name}"] - before).abs().max() < 1e-4, name
 
 
-@pytest.fixture
-def no_login(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("WANDB_")]:
-        monkeypatch.delenv(name)
-    for name in ("NETRC", "WANDB_CONFIG_DIR", "WANDB_CACHE_DIR", "WANDB_DATA_DIR"):
-        monkeypatch.setenv(name, str(tmp_path / name))
-    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
-    wandb.teardown()
-    yield {"project": "test", "entity": None}
-    wandb.teardown()
-
-
 def test_wandb_gets_the_config_the_metrics_and_masks(train, tmp_path, no_login):
+    project = {"project": "test", "entity": None}
     for _ in range(2):
-        train(network={"epochs": 1}, wandb=no_login | {"mode": "offline"})
+        train(network={"epochs": 1}, wandb=project | {"mode": "offline"})
     _, folder = tmp_path.glob("run/wandb/offline-run-*")
     log = next(folder.glob("*.wandb")).read_bytes()
     assert all(word in log for word in (b"network.lr", b"val/miou", b"train/loss", b"val/masks/2"))
     assert len(list(folder.glob("files/media/images/mask/**/*.png"))) == 6
     with pytest.raises(CoparseError, match="wandb login"):
-        train(wandb=no_login | {"mode": "online"})
+        train(wandb=project | {"mode": "online"})
 
 
 @pytest.mark.parametrize(
