@@ -89,14 +89,15 @@ class Potentials:
         for peers in (named & things, named & ~things, ~named & things, ~named & ~things):
             logits -= peers * (logits * peers).amax(dim=1, keepdim=True).clamp(min=0)
         logits += class_logits(rows, self.kinds[:, tags]) + bias
-        other = torch.full((len(rows), 1), -1.0)
+        other = torch.full((len(rows), 1), -torch.inf if task.complete else -1.0)
         if rows.text.shape[1]:
             own, common = text_logits(rows, task)
             some_thing = common[:, THINGS].amax(dim=1, keepdim=True) - YIELDS * (named & things).any()
             logits += torch.where(named, own[:, tags], things * some_thing)
-            rivals = _with_classes(common, rows, task) - margins(tuple(task.names[tag] for tag in tags))
-            other = rivals.amax(dim=1, keepdim=True)
-        return torch.cat([other.fill_(-torch.inf) if task.complete else other, logits], dim=1)
+            if not task.complete:
+                rivals = _with_classes(common, rows, task) - margins(tuple(task.names[tag] for tag in tags))
+                other = rivals.amax(dim=1, keepdim=True)
+        return torch.cat([other, logits], dim=1)
 
 
 def _fit_evidence(bags: Sequence[Bag], task: Task, may_focus: bool) -> tuple[Tensor, Tensor, Tensor]:
