@@ -14,17 +14,17 @@ import coparse
 from benchmarks import clips
 from benchmarks.clips import OUTDOORS, Clip
 from benchmarks.per_frame import PerFrame
+from coparse.annotations.legend import Label, Legend
 from coparse.collection import Collection
 from coparse.datasets.known import load_dataset
 from coparse.datasets.own import gather
-from coparse.devices import choose_device, choose_dtype
-from coparse.media.legend import Label, Legend
 from coparse.media.sampling import Sampling
-from coparse.pipeline import Pipeline
-from coparse.progress import console
+from coparse.pipeline.stages import Pipeline
 from coparse.results.run import Run
 from coparse.results.tally import Tally
 from coparse.settings import load_settings
+from coparse.system.devices import choose_device, choose_dtype
+from coparse.system.progress import console
 
 ABLATIONS: dict[str, dict[str, Any]] = {
     "text=false": {"text": False},

@@ -22,7 +22,7 @@ from coparse.assist.cutout.api import Cutout, cutout
 from coparse.assist.cutout.strokes import BACKGROUND, OBJECT
 from coparse.assist.cutout.topology import Unsatisfiable
 from coparse.media.images import read_image
-from coparse.progress import console
+from coparse.system.progress import console
 
 GOAL, RADIUS, MOST_DABS = 0.95, 8, 20
 Cutter = Callable[[np.ndarray], np.ndarray]  # all the strokes so far, to a mask

@@ -21,8 +21,8 @@ import coparse
 from benchmarks.inputs import INPUTS, Options
 from benchmarks.meter import measure, seconds_of
 from benchmarks.table import print_head, print_row
-from coparse.progress import console
 from coparse.settings import CONF
+from coparse.system.progress import console
 
 
 @dataclass(frozen=True)

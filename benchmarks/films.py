@@ -12,7 +12,7 @@ from benchmarks.clips import OUTDOORS
 from coparse.media.encode import VideoWriter
 from coparse.media.images import Size
 from coparse.media.video import Video
-from coparse.workers import parallel
+from coparse.system.workers import parallel
 
 SOURCES = sorted(OUTDOORS.glob("videos/*.mp4"))
 SIZE = (480, 854)  # theirs

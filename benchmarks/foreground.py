@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 import coparse
 from benchmarks.clips import DATA
+from coparse.annotations.masks import read_mask
 from coparse.assist.foreground.api import Foreground
 from coparse.assist.foreground.masks import moving
-from coparse.media.masks import read_mask
 from coparse.media.video import Video
 
 MOTION = DATA / "motion"

@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 
 import coparse
+from coparse.annotations.hints import Hint
 from coparse.collection import Collection
 from coparse.datasets.known import load_dataset
-from coparse.media.hints import Hint
 from coparse.media.images import resize_nearest
 from coparse.networks.classes import kind_of
-from coparse.progress import console
 from coparse.results.run import Run
 from coparse.results.tally import Tally
+from coparse.system.progress import console
 
 LENGTH, DIRECTIONS = 40, 16  # of a stroke, which is one pixel wide
 

@@ -20,11 +20,11 @@ from benchmarks.meter import Cost, measure
 from benchmarks.per_frame import PerFrame
 from coparse.datasets.known import load_dataset
 from coparse.describe.looks import CROPS_PER_KEYFRAME, LOOKS
-from coparse.devices import choose_dtype
 from coparse.media.video import Video
-from coparse.progress import console
 from coparse.settings import load_settings
-from coparse.workers import cores
+from coparse.system.devices import choose_dtype
+from coparse.system.progress import console
+from coparse.system.workers import cores
 
 TAGS = "tags=[bird,water,plant,wall]"
 

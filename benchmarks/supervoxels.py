@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from skimage.segmentation import felzenszwalb
 
+from coparse.annotations.masks import VOID
 from coparse.datasets.known import load_dataset
-from coparse.media.masks import VOID
 from coparse.settings import load_settings
 from coparse.supervoxels.stream import Frame, Supervoxels, segment
 

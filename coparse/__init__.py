@@ -12,12 +12,12 @@ from typing import Any
 _HOMES = {
     "parse": "coparse.api",
     "evaluate": "coparse.api",
-    "export": "coparse.results.export",
+    "export": "coparse.exports.dataset",
     "foreground": "coparse.assist.foreground.api",
     "summarize": "coparse.assist.summary.api",
     "cutout": "coparse.assist.cutout.api",
     "Run": "coparse.results.run",
-    "Hint": "coparse.media.hints",
+    "Hint": "coparse.annotations.hints",
     "CoparseError": "coparse.errors",
 }
 __all__ = list(_HOMES)

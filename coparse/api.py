@@ -8,6 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from coparse.annotations.legend import Legend
+from coparse.annotations.truth import open_truth
 from coparse.checks import check_flag, check_names
 from coparse.collection import Collection
 from coparse.datasets.finding import Videos
@@ -15,11 +17,9 @@ from coparse.datasets.known import load_dataset
 from coparse.datasets.own import Hints
 from coparse.datasets.tagging import Tags
 from coparse.errors import CoparseError
-from coparse.inputs import Inputs
-from coparse.media.legend import Legend
 from coparse.media.sampling import Sampling
-from coparse.media.truth import open_truth
 from coparse.model import Model
+from coparse.pipeline.inputs import Inputs
 from coparse.results.folder import RunFolder
 from coparse.results.metrics import score
 from coparse.results.run import Run
@@ -95,7 +95,7 @@ def parse(
         folder.check()
 
     with _uncollected():
-        from coparse.job import Job
+        from coparse.pipeline.job import Job
 
     settings = saved.settings(settings) if saved else settings
     run = Job(collection, settings, folder.path, saved, report, inputs.record()).run()

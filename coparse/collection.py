@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from coparse.media.hints import Hint
-from coparse.media.ignore import Ignore
-from coparse.media.legend import Legend
-from coparse.media.truth import Truth
+from coparse.annotations.hints import Hint
+from coparse.annotations.ignore import Ignore
+from coparse.annotations.legend import Legend
+from coparse.annotations.truth import Truth
 from coparse.media.video import Video
 
 

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from coparse.annotations.legend import Legend
 from coparse.checks import check_format
 from coparse.errors import CoparseError
-from coparse.media.legend import Legend
-from coparse.media.text import existing, read_json
 from coparse.settings import Settings, load_settings, method_names
+from coparse.system.text import existing, read_json
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -10,7 +10,9 @@ ROOT = Path(__file__).parents[1]
 PATIENCE = 300  # seconds, after which a process has hung
 
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["coparse.job", "coparse.cluster", "coparse.cli.main", "coparse.cli.infer"])
+_context.set_forkserver_preload(
+    ["coparse.pipeline.job", "coparse.system.cluster", "coparse.cli.main", "coparse.cli.infer"]
+)
 
 
 class Process:

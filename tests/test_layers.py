@@ -6,16 +6,17 @@ PACKAGE = Path(__file__).parents[1] / "coparse"
 
 # Imports follow the data: a room, or a top-level module, imports only from itself and from the lines above its own.
 LAYERS = [
-    "errors atomic progress workers",
-    "checks devices wandb_runs team",
-    "cluster media supervoxels networks settings",
+    "errors",
+    "checks system",
+    "media supervoxels networks settings",
+    "annotations",
     "collection describe training model",
     "datasets labellers",
-    "inputs paint",
-    "results bags examples",
+    "hints",
+    "paint",
+    "results",
+    "report exports",
     "pipeline assist",
-    "estimate",
-    "job",
     "api",
     "cli",
 ]
@@ -50,4 +51,5 @@ def test_imports_go_one_way():
 def test_hydra_and_torch_stay_in_their_rooms():
     pairs = {(room(module), target.split(".")[0]) for module, target in imports()}
     assert {name for name, library in pairs if library == "hydra"} == {"cli"}
-    assert not {name for name, library in pairs if library == "torch"} & {"media", "datasets", "supervoxels", "results"}
+    without = {"media", "annotations", "datasets", "supervoxels", "results", "report", "exports"}
+    assert not {name for name, library in pairs if library == "torch"} & without

@@ -11,10 +11,10 @@ import numpy as np
 
 from coparse.errors import CoparseError
 from coparse.media.sampling import Sampling
-from coparse.media.text import existing, read_json
 from coparse.media.video import Video
 from coparse.results.folder import RunFolder
-from coparse.results.ledger import read_ledger
+from coparse.results.manifest import read_ledger
+from coparse.system.text import existing, read_json
 
 FORMAT = 1
 

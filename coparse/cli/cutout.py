@@ -4,7 +4,7 @@ from omegaconf import DictConfig
 
 from coparse.assist.cutout.api import cutout
 from coparse.cli.options import read_options
-from coparse.progress import console
+from coparse.system.progress import console
 
 
 def main(cfg: DictConfig) -> None:

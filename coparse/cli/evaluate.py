@@ -6,9 +6,9 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from coparse.api import evaluate
-from coparse.atomic import atomic
 from coparse.errors import CoparseError
-from coparse.results.summary import print_scores
+from coparse.report.summary import print_scores
+from coparse.system.atomic import atomic
 
 
 def main(cfg: DictConfig) -> float:

@@ -3,7 +3,7 @@
 from omegaconf import DictConfig
 
 from coparse.cli.options import read_options
-from coparse.results.export import export
+from coparse.exports.dataset import export
 
 
 def main(cfg: DictConfig) -> None:

@@ -16,11 +16,11 @@ from omegaconf import DictConfig, OmegaConf
 from coparse.api import parse
 from coparse.cli.arguments import quoted, unquoted
 from coparse.errors import CoparseError
-from coparse.media.files import natural_key
-from coparse.results.summary import print_summary
-from coparse.results.sweep import summarise_sweep
-from coparse.results.tracking import log_run
-from coparse.wandb_runs import check_login
+from coparse.report.summary import print_summary
+from coparse.report.sweep import summarise_sweep
+from coparse.report.tracking import log_run
+from coparse.system.files import natural_key
+from coparse.system.wandb_runs import check_login
 
 
 def main(cfg: DictConfig) -> float:

@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from coparse.cli.arguments import written
 from coparse.errors import CoparseError
-from coparse.progress import console
+from coparse.system.progress import console
 from coparse.training.recipe import Recipe
 
 

@@ -10,9 +10,9 @@ from urllib.request import urlopen
 
 from filelock import FileLock
 
-from coparse.atomic import atomic
 from coparse.errors import CoparseError
-from coparse.progress import track
+from coparse.system.atomic import atomic
+from coparse.system.progress import track
 
 
 def download(url: str, names: Sequence[str], sha256: str, folder: Path) -> None:

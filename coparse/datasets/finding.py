@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from coparse.annotations.naming import path_key
 from coparse.errors import CoparseError
-from coparse.media.files import VIDEO_SUFFIXES, is_image, listing
-from coparse.media.naming import path_key
 from coparse.media.sampling import Sampling
-from coparse.media.text import existing
 from coparse.media.video import Video
+from coparse.system.files import VIDEO_SUFFIXES, is_image, listing
+from coparse.system.text import existing
 
 Videos = str | Path | np.ndarray | Sequence[str | Path] | Mapping[str, str | Path | np.ndarray]
 Found = Iterator[tuple[str, Path | np.ndarray]]

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from coparse.annotations import conflicts
+from coparse.annotations.hints import Hint
+from coparse.annotations.legend import Legend
 from coparse.errors import CoparseError, VideoError
-from coparse.media import conflicts
-from coparse.media.hints import Hint
-from coparse.media.legend import Legend
 from coparse.media.video import Video
 
 

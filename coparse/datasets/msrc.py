@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
+from coparse.annotations.coding import Coding, Stored
+from coparse.annotations.colours import BLACK
+from coparse.annotations.legend import Legend
+from coparse.annotations.masks import VOID, ids_in
+from coparse.annotations.naming import FrameKey
+from coparse.annotations.truth import Truth
 from coparse.collection import Collection
 from coparse.errors import CoparseError, did_you_mean
-from coparse.media.coding import Coding, Stored
-from coparse.media.colours import BLACK
-from coparse.media.files import images_in
-from coparse.media.legend import Legend
-from coparse.media.masks import VOID, ids_in
-from coparse.media.naming import FrameKey
-from coparse.media.text import read_text
-from coparse.media.truth import Truth
 from coparse.media.video import Video
+from coparse.system.files import images_in
+from coparse.system.text import read_text
 
 # In MSRC's order, from id 1. SUNY-24 uses the same ids.
 CLASSES = {

@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from coparse.annotations.hint_files import read_hints
+from coparse.annotations.hints import Hint
+from coparse.annotations.legend import Legend
+from coparse.annotations.legend_file import read_legend
+from coparse.annotations.naming import VideoNames, path_key
+from coparse.annotations.tags import Entry
+from coparse.annotations.truth import open_truth
 from coparse.collection import Collection
 from coparse.datasets.finding import Videos, find_videos
 from coparse.datasets.hinting import check_hints
 from coparse.datasets.tagging import Tags, implied_entries, listed_entries, match, note_placeholders
 from coparse.errors import CoparseError, did_you_mean
-from coparse.media.hint_files import read_hints
-from coparse.media.hints import Hint
-from coparse.media.legend import Legend
-from coparse.media.legend_file import read_legend
-from coparse.media.naming import VideoNames, path_key
 from coparse.media.sampling import Sampling
-from coparse.media.tags import Entry
-from coparse.media.text import existing
-from coparse.media.truth import open_truth
 from coparse.media.video import Video
+from coparse.system.text import existing
 
 Hints = str | Path | Mapping[str, Iterable[Hint]] | None
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from coparse.annotations.coding import Coding, Stored
+from coparse.annotations.legend import Legend
+from coparse.annotations.masks import VOID
+from coparse.annotations.truth import Truth
 from coparse.collection import Collection
 from coparse.datasets.msrc import CLASSES
 from coparse.errors import CoparseError
-from coparse.media.coding import Coding, Stored
-from coparse.media.legend import Legend
-from coparse.media.masks import VOID
 from coparse.media.sampling import Sampling
-from coparse.media.truth import Truth
 from coparse.media.video import Video
 
 URL = (

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from coparse.annotations.legend import UNLABELLED, Legend, fold
+from coparse.annotations.naming import VideoNames, path_key
+from coparse.annotations.tags import EMPTY, UNKNOWN, Entry, entry, read_tags
 from coparse.errors import CoparseError
-from coparse.media.legend import UNLABELLED, Legend, fold
-from coparse.media.naming import VideoNames, path_key
-from coparse.media.tags import EMPTY, UNKNOWN, Entry, entry, read_tags
-from coparse.media.text import existing
 from coparse.media.video import Video
-from coparse.progress import console
+from coparse.system.progress import console
+from coparse.system.text import existing
 
 Tags = str | Path | Mapping[str, str | Iterable[str]] | Iterable[str] | None
 

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from coparse.atomic import PARTIAL, atomic
 from coparse.errors import CoparseError
+from coparse.system.atomic import PARTIAL, atomic
 
 Arrays = Mapping[str, np.ndarray]
 

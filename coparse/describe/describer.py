@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import torch.nn.functional as F
 
+from coparse.annotations.ignore import Ignore
 from coparse.describe.cache import Arrays, Cache, is_whole, key, store
 from coparse.describe.description import Description, Span
 from coparse.describe.hypercolumns import hypercolumns
@@ -19,7 +20,6 @@ from coparse.describe.pooling import pooling_weights
 from coparse.describe.sizes import Sizes
 from coparse.describe.spans import Footage, split
 from coparse.errors import CoparseError
-from coparse.media.ignore import Ignore
 from coparse.media.video import Frame, Video
 from coparse.networks.backbones import backbone_id
 from coparse.networks.classifier import Classifier
@@ -28,7 +28,7 @@ from coparse.networks.siglip import SIGLIP
 from coparse.networks.vgg import VGG16
 from coparse.settings import Settings
 from coparse.supervoxels.stream import Supervoxels, segment
-from coparse.workers import parallel
+from coparse.system.workers import parallel
 
 VERSION = 1  # raise it when a change to this package would alter what is cached
 COMPRESSED = ("moves", "trust", "ids", "columns")

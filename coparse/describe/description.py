@@ -16,7 +16,7 @@ from coparse.describe.looks import nearest_looks, text_scores
 from coparse.describe.patches import unit_features
 from coparse.describe.pooling import pool
 from coparse.describe.rows import Rows
-from coparse.workers import remembered
+from coparse.system.workers import remembered
 
 SECTION_FRAMES, SECTION_SPANS = 400, 10
 

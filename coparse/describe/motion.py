@@ -12,7 +12,7 @@ from coparse.describe.flow import flow, grey, residual, warp
 from coparse.describe.sizes import Sizes
 from coparse.media.images import resize
 from coparse.media.video import Frame
-from coparse.workers import parallel, remembered
+from coparse.system.workers import parallel, remembered
 
 STEPS = 4  # stored moves are in quarters of a small pixel
 CHANGED = 12  # a residual above this, out of 255, is not noise

@@ -13,7 +13,7 @@ from coparse.media.images import Size
 from coparse.networks.backbones import VggHypercolumns, build_backbone
 from coparse.networks.classifier import Classifier
 from coparse.networks.siglip import PictureTower, TextTower
-from coparse.workers import parallel
+from coparse.system.workers import parallel
 
 N = TypeVar("N", bound=nn.Module)
 

@@ -6,14 +6,14 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
+from coparse.annotations.legend import Legend, fold
 from coparse.describe.cache import is_whole, key, load, store
 from coparse.describe.networks import Networks
-from coparse.devices import library_threads
-from coparse.media.legend import Legend, fold
 from coparse.networks.hub import weights_id
 from coparse.networks.siglip import PROMPTS, SIGLIP
 from coparse.networks.vocabulary import EMBEDDINGS, WORDS, is_code
-from coparse.workers import cores
+from coparse.system.devices import library_threads
+from coparse.system.workers import cores
 
 
 def embed_words(legend: Legend, networks: Networks, folder: Path) -> Tensor:

@@ -24,8 +24,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from coparse.devices import choose_dtype
 from coparse.labellers.coverage import Tiling, cover
+from coparse.system.devices import choose_dtype
 
 
 @dataclass(frozen=True)

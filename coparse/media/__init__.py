@@ -1,1 +1,1 @@
-"""Read and write videos, tags, masks and hints."""
+"""Read or write pixels: videos, pictures."""

@@ -14,7 +14,7 @@ from coparse.errors import VideoError
 from coparse.media.convert import convert
 from coparse.media.images import Size, check_size
 from coparse.media.truncation import is_truncated
-from coparse.workers import cores
+from coparse.system.workers import cores
 
 Picture = Callable[[Size | None], np.ndarray]  # converts a frame, so that skipped frames cost only their decoding
 

@@ -9,8 +9,8 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
-from coparse.atomic import atomic
 from coparse.media.convert import convert
+from coparse.system.atomic import atomic
 
 TICK = Fraction(1, 90_000)
 BT709 = 1  # FFmpeg's code for the matrix, the primaries and the transfer curve alike

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from coparse.errors import CoparseError, VideoError
-from coparse.media.files import digest_files, images_in, is_image
 from coparse.media.images import Size, check_size, image_size, read_image, resize
 from coparse.media.sampling import Sampling
-from coparse.workers import parallel, remembered
+from coparse.system.files import digest_files, images_in, is_image
+from coparse.system.workers import parallel, remembered
 
 AHEAD = 6  # frames that idle threads may be reading, which at 4K are large
 FOLDER_RATE = 25.0  # frames a second, for folders and arrays, which keep no times

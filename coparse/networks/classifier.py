@@ -12,11 +12,11 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from coparse.atomic import atomic
 from coparse.checks import check_format
 from coparse.errors import CoparseError
 from coparse.networks.backbones import build_backbone, is_own_backbone
 from coparse.networks.contract import Backbone
+from coparse.system.atomic import atomic
 
 FORMAT = 1
 HEADS = Path(__file__).with_name("heads")

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from coparse.describe.description import Span
 from coparse.describe.light import brighten
+from coparse.hints.retouch import Retouch
 from coparse.media.images import relabel, resize_nearest, resize_quickly
 from coparse.paint.carry import carry, steady
 from coparse.paint.edges import NARROW, WIDE, by_texture, rescale, to_mask
-from coparse.paint.retouch import Retouch
-from coparse.workers import parallel
+from coparse.system.workers import parallel
 
 Brush = Callable[[int, np.ndarray], tuple[np.ndarray, np.ndarray]]
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
+from coparse.annotations.hints import Hint
+from coparse.annotations.ignore import Ignore
 from coparse.describe.description import Description, Span
 from coparse.errors import VideoError
+from coparse.hints.constraints import tell
+from coparse.hints.obey import obey
+from coparse.hints.retouch import Retouch
+from coparse.hints.swatches import Swatches
 from coparse.labellers.base import Bag, Task, Verdict
-from coparse.media.hints import Hint
-from coparse.media.ignore import Ignore
 from coparse.media.images import relabel
 from coparse.media.video import Frame, Video
 from coparse.paint.brushes import Brush, EdgeBrush, RegionBrush
-from coparse.paint.hints import obey
 from coparse.paint.painted import Painted
-from coparse.paint.retouch import Retouch
-from coparse.paint.swatches import Swatches
-from coparse.paint.under import tell
-from coparse.workers import cores, parallel
+from coparse.system.workers import cores, parallel
 
 AHEAD = 16  # frames in flight, which at 4K are large
 BRUSHES = 3  # spans that idle threads may be preparing

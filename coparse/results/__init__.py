@@ -1,1 +1,1 @@
-"""The run folder, scores, the report and exports."""
+"""The run folder, with its scores."""

@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from coparse.errors import CoparseError
-from coparse.results.ledger import is_changed, read_ledger, write_ledger
+from coparse.results.manifest import is_changed, read_ledger, write_ledger
 
 FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
 FOLDERS = ("masks", "scores", "model", "report")

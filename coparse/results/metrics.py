@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from coparse.annotations.truth import Truth
 from coparse.errors import CoparseError, did_you_mean
-from coparse.media.truth import Truth
 from coparse.results.records import FrameRecord
 from coparse.results.run import Run
 from coparse.results.tally import Tally
-from coparse.workers import parallel
+from coparse.system.workers import parallel
 
 
 def score(run: Run, truth: Truth) -> dict[str, Any]:

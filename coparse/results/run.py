@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from coparse.annotations.legend import Legend
+from coparse.annotations.masks import read_mask
 from coparse.checks import check_format
 from coparse.errors import CoparseError, did_you_mean
-from coparse.media.legend import Legend
-from coparse.media.masks import read_mask
 from coparse.results.arrays import Arrays
 from coparse.results.flags import Flag, flag_tags
 from coparse.results.folder import RunFolder
-from coparse.results.ledger import read_ledger
+from coparse.results.manifest import read_ledger
 from coparse.results.records import FrameRecord, VideoRecord
 from coparse.results.scores import unpack
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from coparse.media.images import resize_nearest
-from coparse.results.pictures import shrink
+from coparse.media.pictures import shrink
 
 STORED_SIDE = 160  # the longer side of stored scores, at most
 

@@ -6,9 +6,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from coparse.annotations.legend import Legend
+from coparse.annotations.masks import VOID
 from coparse.media.images import resize_nearest
-from coparse.media.legend import Legend
-from coparse.media.masks import VOID
 
 WINDOWS = (8, 16)
 HEADLINE = ("mIoU", "aveAcc", "pixelAcc", "mAP", "VC8", "VC16", "aveAccWithVoid", "objectIoU")

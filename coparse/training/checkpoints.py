@@ -8,10 +8,10 @@ from typing import Any
 import pytorch_lightning as pl
 from pytorch_lightning.callbacks import Checkpoint
 
-from coparse.atomic import atomic
 from coparse.errors import CoparseError
 from coparse.networks.classifier import read_checkpoint
-from coparse.progress import console
+from coparse.system.atomic import atomic
+from coparse.system.progress import console
 
 BEST, LAST = "best.ckpt", "last.ckpt"
 

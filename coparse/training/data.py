@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from coparse.errors import CoparseError
 from coparse.networks.classifier import Classifier
-from coparse.progress import track
+from coparse.system.progress import track
 from coparse.training.lmsun import Example, read_labels
 from coparse.training.recipe import Recipe
 from coparse.training.views import FRAME_AREA, Batch, Crops, Wholes

@@ -15,12 +15,12 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.loggers import CSVLogger
 
 from coparse.checks import check_whole
-from coparse.devices import choose_dtype
 from coparse.errors import CoparseError
 from coparse.networks.backbones import build_backbone
 from coparse.networks.classes import CLASSES
 from coparse.networks.classifier import Classifier
-from coparse.progress import console
+from coparse.system.devices import choose_dtype
+from coparse.system.progress import console
 from coparse.training.checkpoints import Checkpoints
 from coparse.training.data import SceneData, survey
 from coparse.training.lmsun import find_examples

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image
 from scipy.io import loadmat
 
+from coparse.annotations.masks import VOID
 from coparse.errors import CoparseError
-from coparse.media.masks import VOID
-from coparse.media.text import read_text
 from coparse.networks.classes import class_of
+from coparse.system.text import read_text
 
 LABEL_FOLDERS = ("LabelsSemantic", "SemanticLabels")
 LAYOUT = "Images/, LabelsSemantic/ (or SemanticLabels/) and TestSet1.txt"

@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from coparse.annotations.masks import VOID
 from coparse.errors import CoparseError
-from coparse.media.masks import VOID
 from coparse.networks.classifier import Classifier
 from coparse.training.recipe import Recipe
 from coparse.training.views import Batch

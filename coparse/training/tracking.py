@@ -8,10 +8,10 @@ from typing import Any
 import pytorch_lightning as pl
 from pytorch_lightning.loggers import WandbLogger
 
+from coparse.annotations.masks import VOID
 from coparse.errors import CoparseError
-from coparse.media.masks import VOID
+from coparse.system.wandb_runs import new_run
 from coparse.training.lmsun import Example, read_example
-from coparse.wandb_runs import new_run
 
 SHOWN = 8  # validation images logged after each epoch
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from coparse.annotations.cvat import cvat_label, cvat_stem
+from coparse.annotations.hints import Hint
+from coparse.annotations.legend import Legend
 from coparse.datasets.own import gather
 from coparse.errors import CoparseError
-from coparse.media.cvat import cvat_label, cvat_stem
-from coparse.media.hints import Hint
-from coparse.media.legend import Legend
 from coparse.media.sampling import Sampling
 from tests.clips import scene, write_clip, write_frames
 

@@ -6,10 +6,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+from coparse.annotations.masks import VOID
 from coparse.datasets import suny24
 from coparse.datasets.known import load_dataset
 from coparse.errors import CoparseError
-from coparse.media.masks import VOID
 from coparse.media.sampling import Sampling
 from tests.clips import scene, write_clip, write_frames
 

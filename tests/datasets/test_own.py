@@ -2,9 +2,9 @@ import pickle
 
 import pytest
 
+from coparse.annotations.legend import Legend
 from coparse.datasets.own import gather
 from coparse.errors import CoparseError, VideoError
-from coparse.media.legend import Legend
 from tests.clips import scene, write_clip, write_frames
 
 PIXELS = scene()[0]

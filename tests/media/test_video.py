@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 
 from coparse.errors import CoparseError, VideoError
-from coparse.media import files, images
+from coparse.media import images
 from coparse.media.sampling import Sampling
 from coparse.media.video import Video
+from coparse.system import files
 from tests.clips import scene, write_clip, write_frames
 
 PIXELS = scene()[0]

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
+from coparse.annotations.legend import Legend
 from coparse.errors import CoparseError
-from coparse.media.legend import Legend
 from coparse.model import Model
 from coparse.networks.backbones import DINOV2, DINOV2_REPO
 from coparse.networks.hub import are_weights_of, local_files, weights_id

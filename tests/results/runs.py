@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from coparse.media.legend import Legend
+from coparse.annotations.legend import Legend
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
-from coparse.results.writer import RunWriter
+from coparse.pipeline.writer import RunWriter
 from tests.clips import scene, write_clip
 
 LEGEND = Legend.from_names(["ball", "grass", "sky"])

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from coparse.errors import CoparseError
+from coparse.pipeline.writer import RunWriter
 from coparse.results.folder import RunFolder
 from coparse.results.run import Run
-from coparse.results.writer import RunWriter
+from tests.pipeline.test_writer import IDS, add
 from tests.results.runs import LEGEND, ArrayTruth, contents, make_run
-from tests.results.test_writer import IDS, add
 
 THEIRS = {"tags.csv": b"1", "videos/a.mp4": b"2", "masks/note.txt": b"3", "masks/old/mine.png": b"4", "report/x": b"5"}
 

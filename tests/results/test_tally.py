@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from PIL import Image
 from sklearn.metrics import average_precision_score, jaccard_score, recall_score
 
+from coparse.annotations.legend import Label, Legend
 from coparse.media.images import resize_nearest
-from coparse.media.legend import Label, Legend
 from coparse.results.tally import Tally
 
 LEGEND = Legend.from_names(["a", "b", "c"])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from coparse.annotations.masks import VOID
 from coparse.errors import CoparseError
-from coparse.media.masks import VOID
 from coparse.networks.classes import DETAILED, GENERALIZED
 from coparse.training.data import survey
 from coparse.training.lmsun import LABEL_FOLDERS, find_examples, read_example, read_labels

@@ -12,8 +12,8 @@ from coparse.assist.cutout.topology import Topology
 from coparse.checks import check_choice, check_range
 from coparse.errors import CoparseError
 from coparse.media.images import check_size, read_image
-from coparse.media.text import existing
-from coparse.progress import progress
+from coparse.system.progress import progress
+from coparse.system.text import existing
 
 if TYPE_CHECKING:
     from coparse.assist.cutout.views import Views

@@ -11,10 +11,10 @@ from torch import Tensor
 from coparse.describe.networks import Networks
 from coparse.describe.patches import describe_patches, features_of
 from coparse.describe.sizes import Sizes
-from coparse.devices import choose_device, choose_dtype
 from coparse.media.images import Size, resize
 from coparse.networks.backbones import DINOV2
 from coparse.supervoxels.stream import Supervoxels, segment
+from coparse.system.devices import choose_device, choose_dtype
 
 PATCHES = 768
 FACES = 600

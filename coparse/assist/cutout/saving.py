@@ -11,10 +11,10 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from coparse.assist.cutout.strokes import BACKGROUND, OBJECT, rescale
-from coparse.atomic import atomic
 from coparse.errors import CoparseError
 from coparse.media.images import resize_nearest
-from coparse.results.pictures import shrink
+from coparse.media.pictures import shrink
+from coparse.system.atomic import atomic
 
 MARK = "coparse cutout"
 SIDE = 1600  # of the preview, at most

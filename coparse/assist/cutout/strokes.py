@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from coparse.errors import CoparseError
 from coparse.media.images import Size, open_image, resize, resize_nearest
-from coparse.media.text import existing
+from coparse.system.text import existing
 
 Picture = str | Path | np.ndarray
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from coparse.annotations.legend import means_nothing, tidy
+from coparse.annotations.masks import read_mask
 from coparse.assist.foreground.masks import moving
 from coparse.assist.foreground.saving import write_masks
 from coparse.assist.output import Source, draft_of, open_video
 from coparse.checks import check_range, check_whole
 from coparse.describe.sizes import with_area
 from coparse.errors import CoparseError
-from coparse.media.legend import means_nothing, tidy
-from coparse.media.masks import read_mask
 from coparse.media.sampling import Sampling
-from coparse.progress import console
+from coparse.system.progress import console
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from coparse.assist.foreground.background import Background
 from coparse.assist.foreground.groups import find_groups
 from coparse.media.video import Frame
-from coparse.workers import parallel
+from coparse.system.workers import parallel
 
 WARM_UP, SAMPLE = 100, 34  # the first background is learned from a sample of the first frames
 LEAST_SHARE, LEAST_RESIDUAL = 0.1, 2.5  # a moving pixel passes both

@@ -8,14 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from coparse.annotations.legend import Legend
+from coparse.annotations.masks import write_mask
 from coparse.media.encode import VideoWriter
 from coparse.media.images import resize, resize_nearest
-from coparse.media.legend import Legend
-from coparse.media.masks import write_mask
+from coparse.media.pictures import write_picture
 from coparse.media.video import Frame, Video
-from coparse.progress import track
-from coparse.results.pictures import write_picture
-from coparse.workers import parallel
+from coparse.system.progress import track
+from coparse.system.workers import parallel
 
 TINT = (255, 40, 130)
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from coparse.assist.output import Source, draft_of, open_video
 from coparse.assist.summary.fixations import find_fixations
+from coparse.assist.summary.gaze import read_gaze
 from coparse.assist.summary.selection import select
 from coparse.assist.summary.storyboard import write_summary
 from coparse.assist.summary.subshots import Subshot
 from coparse.checks import check_range, check_whole
 from coparse.errors import CoparseError
-from coparse.media.gaze import read_gaze
 from coparse.media.sampling import Sampling
 from coparse.settings import load_settings
 

@@ -9,10 +9,10 @@ import numpy as np
 from coparse.assist.summary.subshots import Subshot, cut, usual_length
 from coparse.describe.networks import GPU_BATCH, Networks, to_images
 from coparse.describe.sizes import PATCH, with_area
-from coparse.devices import choose_device, choose_dtype, library_threads
 from coparse.media.video import Video
-from coparse.progress import track
-from coparse.workers import parallel
+from coparse.system.devices import choose_device, choose_dtype, library_threads
+from coparse.system.progress import track
+from coparse.system.workers import parallel
 
 PATCHES = 108
 SPREAD = 0.12  # of the gaze's weight, in fractions of the picture

@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from coparse.assist.summary.subshots import Subshot
 from coparse.media.encode import VideoWriter
+from coparse.media.pictures import shrink, write_picture
 from coparse.media.sampling import Sampling
 from coparse.media.video import Video
-from coparse.progress import track
-from coparse.results.pictures import shrink, write_picture
+from coparse.system.progress import track
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import coparse
+from coparse.annotations.hint_files import read_hints
+from coparse.annotations.legend import Legend
 from coparse.assist.foreground import background
 from coparse.assist.foreground.masks import moving
 from coparse.errors import CoparseError
-from coparse.media.hint_files import read_hints
-from coparse.media.legend import Legend
 from coparse.media.video import Frame, Video
 from tests.clips import write_clip, write_frames
 from tests.farm import command

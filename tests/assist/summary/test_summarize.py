@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import coparse
+from coparse.annotations.hint_files import read_hints
+from coparse.annotations.legend import Legend
 from coparse.assist.summary.features import pool
 from coparse.assist.summary.fixations import find_fixations
 from coparse.assist.summary.subshots import cut
-from coparse.media.hint_files import read_hints
 from coparse.media.images import image_size
-from coparse.media.legend import Legend
 from coparse.media.video import Video
 from tests.clips import write_clip, write_frames
 from tests.farm import command

@@ -1,0 +1,1 @@
+"""Read what people say about their videos: tags, legends, truth, hint files."""

@@ -1,0 +1,1 @@
+"""Hand a finished run to other tools."""

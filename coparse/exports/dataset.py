@@ -1,0 +1,110 @@
+"""Turn a run into a training set, from what its folder holds."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from coparse.annotations.cvat import cvat_stem
+from coparse.annotations.masks import VOID
+from coparse.checks import check_choice, check_range, check_whole
+from coparse.errors import CoparseError
+from coparse.exports.choosing import choose_frames, split_videos
+from coparse.exports.formats import coco, cvat, mmseg
+from coparse.exports.formats.item import Item
+from coparse.exports.sources import Pictured, with_pixels
+from coparse.media.pictures import write_picture
+from coparse.results.records import FrameRecord
+from coparse.results.run import Run
+from coparse.results.scores import pixel_confidence
+from coparse.system.atomic import PARTIAL
+from coparse.system.files import VIDEO_SUFFIXES
+from coparse.system.progress import track
+from coparse.system.text import existing
+from coparse.system.workers import parallel
+
+FORMATS = {"cvat": cvat, "coco": coco, "mmseg": mmseg}
+
+
+def export(
+    run: Run | Path | str,
+    format: str,
+    out: Path | str,
+    *,
+    unlabelled: str = "background",
+    min_confidence: float = 0.0,
+    every: int = 1,
+    least_confident: int | None = None,
+    val: float = 0.0,
+    images: bool = True,
+    videos: Path | str | None = None,
+) -> int:
+    """Write a new folder, a .zip file, or COCO's annotations alone as a .json file. Return the number of frames.
+
+    unlabelled is "background" or "ignore". Pixels whose label is less probable than min_confidence are ignored. Of
+    every n-th frame of each video, least_confident keeps that many over the whole run. val is the share of the videos
+    that go to a validation set. images adds the frames themselves, read from the run's sources, or from videos
+    if those have moved there.
+    """
+    run, out = run if isinstance(run, Run) else Run.open(run), Path(out).expanduser().absolute()
+    lone_json = out.suffix.lower() == ".json"
+    check_choice("format", format, *FORMATS)
+    check_choice("unlabelled", unlabelled, "background", "ignore")
+    check_range("min_confidence", min_confidence, 0, 1)
+    check_whole("every", every, 1)
+    if least_confident is not None:
+        check_whole("least_confident", least_confident, 1)
+    if lone_json and (format != "coco" or val):
+        raise CoparseError(f"out={out}: only format=coco with no val= fits a .json file. Give a folder or a .zip file.")
+    moved_to = None if videos is None else existing(videos, "videos=")
+    _check_free(out)
+    chosen, subsets = choose_frames(run, every, least_confident), split_videos(run, val)
+    total, writer = sum(map(len, chosen.values())), FORMATS[format]
+    # A CVAT task made from a video file calls its frames frame_000000, ...
+    source = Path(run.records[run.videos[0]].source["source"] or "")
+    bare = format == "cvat" and len(run.videos) == 1 and source.suffix.lower() in VIDEO_SUFFIXES
+
+    def prepare(job: Pictured) -> Item:
+        video, frame, pixels = job
+        stem = f"frame_{frame.index:06d}" if bare else cvat_stem(video, frame.index)
+        item = Item(subsets[video], stem, video, frame, _sure_mask(run, video, frame, min_confidence))
+        if pixels is not None:
+            write_picture(folder / writer.image_path(item), pixels, quality=95)
+        return item
+
+    jobs: Iterable[Pictured] = ((video, frame, None) for video, frames in chosen.items() for frame in frames)
+    if images and not lone_json:
+        jobs = with_pixels(run, chosen, moved_to)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=PARTIAL, dir=out.parent) as scratch:
+        made = folder = Path(scratch, "export")
+        folder.mkdir()
+        with closing(parallel(prepare, jobs)) as items:
+            writer.write(folder, run.legend, track(items, "Exporting", total), unlabelled == "background")
+        if lone_json:
+            made = next(folder.glob("annotations/*.json"))
+        elif out.suffix.lower() == ".zip":
+            made = Path(shutil.make_archive(str(folder), "zip", folder))
+        _check_free(out)
+        made.replace(out)
+    return total
+
+
+def _check_free(out: Path) -> None:
+    empty_folder = out.is_dir() and not out.is_symlink() and not any(out.iterdir())
+    if os.path.lexists(out) and (out.suffix.lower() in (".zip", ".json") or not empty_folder):
+        raise CoparseError(
+            f"{out} is already there, and an export never overwrites. Remove it, or choose another out=."
+        )
+
+
+def _sure_mask(run: Run, video: str, frame: FrameRecord, floor: float) -> np.ndarray:
+    mask = run.read_mask(video, frame)
+    if floor:
+        planes = run.read_scores(video, frame).transpose(2, 0, 1)
+        mask[pixel_confidence(mask, planes, run.records[video].labels) < np.ceil(255 * floor)] = VOID
+    return mask

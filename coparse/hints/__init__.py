@@ -1,0 +1,1 @@
+"""Turn what was drawn into constraints on the labels."""

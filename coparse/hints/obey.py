@@ -1,0 +1,63 @@
+"""Make a frame's own mask obey its hints to the pixel."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from coparse.annotations.hints import Hint
+from coparse.media.images import resize
+
+
+def by_frame(hints: Sequence[Hint]) -> dict[int, list[Hint]]:
+    """A box of "none of the labels" is round no thing, so it stands for its whole area."""
+    frames = defaultdict(list)
+    for hint in hints:
+        frames[hint.frame].append(replace(hint, box=False) if hint.box and not hint.label else hint)
+    return dict(frames)
+
+
+def obey(columns: np.ndarray, scores: np.ndarray, hints: Sequence[Hint], labels: Sequence[int], complete: bool) -> None:
+    """Change a frame's mask of columns, and its reduced scores, in place."""
+    boxes = [(labels.index(hint.label), hint) for hint in hints if hint.box]
+    if boxes:
+        _keep_in_boxes(columns, scores, boxes, complete)
+    settled = np.zeros(columns.shape, bool)
+    for hint in hints:
+        if not hint.box:
+            column, area = labels.index(hint.label), hint.area(columns.shape)
+            np.putmask(columns, area, column)
+            settled |= area
+            scores[hint.area(scores.shape[:2])] = 255 * (np.arange(len(labels)) == column)
+    for column, hint in sorted(boxes, key=lambda box: np.count_nonzero(box[1].area(columns.shape))):
+        area = hint.area(columns.shape)
+        if not (columns[area] == column).any() and (free := area & ~settled).any():
+            support = _plane(scores, column, columns)
+            columns[free & (support >= np.median(support[free]))] = column
+        settled |= area & (columns == column)
+
+
+def _keep_in_boxes(columns: np.ndarray, scores: np.ndarray, boxes: Sequence[tuple[int, Hint]], complete: bool) -> None:
+    """What lies outside its label's boxes goes to the likeliest label that may be there, or else to the nearest."""
+    within = {column: np.zeros(columns.shape, bool) for column, _ in boxes}
+    for column, hint in boxes:
+        within[column] |= hint.area(columns.shape)
+    stray = np.zeros(columns.shape, bool)
+    for column, area in within.items():
+        stray |= (columns == column) & ~area
+        scores[resize(255 * area.view(np.uint8), scores.shape[:2]) == 0, column] = 0
+    if not stray.any():
+        return
+    before, best = np.where(stray, -1, columns.astype(int)), np.full(columns.shape, -1, np.float32)
+    columns[stray] = 0  # even with complete tags, where every one of them has boxes elsewhere
+    for column in range(complete, scores.shape[2]):
+        nearness = 1 / (1 + cv2.distanceTransform((before != column).view(np.uint8), cv2.DIST_L2, 3))
+        support = _plane(scores, column, columns) + nearness
+        better = stray & within.get(column, True) & (support > best)
+        columns[better], best[better] = column, support[better]
+
+
+def _plane(scores: np.ndarray, column: int, like: np.ndarray) -> np.ndarray:
+    return resize(np.ascontiguousarray(scores[..., column]), like.shape)

@@ -1,0 +1,1 @@
+"""The methods of Xu's thesis."""

@@ -1,0 +1,1 @@
+"""Run the stages, from checked inputs to a run folder."""

@@ -1,0 +1,1 @@
+"""What any command needs of the machine: threads, devices, processes, files."""
