@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import subprocess
 import sys
@@ -11,7 +12,9 @@ from coparse.annotations.legend import Legend
 from coparse.errors import CoparseError
 from coparse.model import Model
 from coparse.networks.backbones import DINOV2, DINOV2_REPO
-from coparse.networks.hub import are_weights_of, local_files, weights_id
+from coparse.networks.hub import REVISIONS, are_weights_of, local_file, local_files, weights_id
+from coparse.networks.siglip import SIGLIP
+from coparse.networks.vgg import VGG16
 
 
 @pytest.fixture
@@ -40,7 +43,8 @@ def test_a_blob_in_the_hubs_shared_store_keeps_its_id(snapshot, tmp_path):
     assert are_weights_of("some/net", "xet456")  # as models of 0.1.0 may name it
 
 
-def test_a_model_travels_between_caches_with_and_without_links(snapshot, tmp_path):
+def test_a_model_travels_between_caches_with_and_without_links(snapshot, tmp_path, monkeypatch):
+    monkeypatch.setitem(REVISIONS, DINOV2_REPO, "c0ffee")
     (snapshot / "model.safetensors").resolve().replace(snapshot / "model.safetensors")
     assert weights_id("some/net") == "c0ffee"
 
@@ -58,6 +62,30 @@ def test_a_model_travels_between_caches_with_and_without_links(snapshot, tmp_pat
 def test_no_network_and_no_weights_names_the_remedy(snapshot):
     with pytest.raises(CoparseError, match=r"other/net.*coparse fetch"):
         weights_id("other/net")
+
+
+def test_a_pinned_repo_ignores_its_main_branch(snapshot, monkeypatch):
+    assert {DINOV2_REPO, SIGLIP, VGG16} <= REVISIONS.keys()
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda repo, name, revision: f"{revision}/{name}")
+    monkeypatch.setitem(REVISIONS, "some/net", "decade")
+    assert local_file("some/net").parent.name == "decade"
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (OSError(errno.ENOSPC, "full"), "No space left"),
+        (PermissionError(errno.EACCES, "denied"), "Permission denied"),
+        (RuntimeError("IO Error: full (os error 28)"), "No space left"),
+    ],
+)
+def test_a_fault_of_the_disk_is_not_blamed_on_the_network(snapshot, monkeypatch, error, cause):
+    def download(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    with pytest.raises(CoparseError, match=rf"{cause}.*HF_HUB_CACHE"):
+        local_file("other/net")
 
 
 def test_the_hub_and_the_classes_need_no_torch():
