@@ -91,7 +91,7 @@ def parse(
     scratch = TemporaryDirectory(prefix="coparse-") if out is None else None
     folder = RunFolder(Path(scratch.name if scratch else str(out)))
     inputs.check_apart(folder.path, collection)
-    if settings.devices == settings.num_nodes == 1:  # in a team, the first process may hold the folder already
+    if settings.devices == settings.num_nodes == 1:  # of several processes, the first may hold the folder already
         folder.check()
 
     with _uncollected():

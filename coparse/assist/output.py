@@ -13,7 +13,6 @@ from coparse.errors import CoparseError
 from coparse.media.sampling import Sampling
 from coparse.media.video import Video
 from coparse.results.folder import RunFolder
-from coparse.results.manifest import read_ledger
 from coparse.system.text import existing, read_json
 
 FORMAT = 1
@@ -38,7 +37,7 @@ def draft_of(out: str | Path, command: str, video: Video, settings: Mapping[str,
     """Yield an empty folder, whose files replace the command's earlier result in out if the block ends well."""
     folder = RunFolder(Path(out), command)
     folder.check()
-    written = dict(read_ledger(folder.ledger, folder.path))
+    written = dict(folder.manifest.read(folder.path))
     if (source := video.path and video.path.resolve()) and (
         source == folder.path or source in written or source.name in written.get(source.parent, ())
     ):

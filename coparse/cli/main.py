@@ -48,7 +48,7 @@ def _run(command: str, *arguments: str, typed: list[str]) -> None:
     if command not in usage.COMMANDS or {"-h", "--help"} & set(arguments):
         print(usage.describe(command))
         return
-    sweep = bool({"-m", "--multirun", "hydra.mode=MULTIRUN"} & set(arguments))
+    sweep = bool(usage.SWEEP & set(arguments))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that errors reach main
 
     @hydra.main(config_path=str(CONF), config_name=command, version_base="1.3")

@@ -8,13 +8,16 @@ from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
-from hydra.errors import OverrideParseException
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
 
+from coparse.cli.arguments import quote_text
 from coparse.errors import CoparseError, did_you_mean
 from coparse.settings import CONF
 
 COMMANDS = sorted({path.stem for path in CONF.glob("*.yaml")} - {"common", "settings"})
+SWEEP = {"-m", "--multirun", "hydra.mode=MULTIRUN"}
 
 
 def describe(command: str) -> str:
@@ -27,37 +30,39 @@ def describe(command: str) -> str:
     if command not in COMMANDS:
         raise CoparseError(f'coparse has no command "{command}".{did_you_mean(command, COMMANDS)} Try coparse --help.')
     text, options = _parts(command)
-    defaults = yaml.safe_load(_read(command))["defaults"]
-    groups = [
-        f"{group}={'|'.join(_choices(group))}  # default: {choice or 'none'}"
-        for entry in defaults
-        if isinstance(entry, dict)
-        for group, choice in entry.items()
-    ]
-    more = _parts("settings")[1] if "settings" in defaults else ""
+    groups = [f"{name}={'|'.join(_choices(name))}  # default: {usual}" for name, usual in _groups(command).items()]
+    more = _parts("settings")[1] if "settings" in yaml.safe_load(_read(command))["defaults"] else ""
     sections = text, "Options, with their defaults. Set one as name=value, and a nested one as a.b=value.", options
     return "\n\n".join(filter(None, [*sections, "\n".join(groups), more]))
 
 
 def explain(error: Exception, command: str, arguments: Sequence[str]) -> str:
-    """Hydra's own messages speak of its grammar, and offer to add a misspelt option."""
+    """Find the option that Hydra refused. Its own messages speak of its grammar, and offer to add a misspelt one."""
+    see = f"See `coparse {command} --help`."
     if isinstance(error, OverrideParseException):
-        return f"Cannot read {error.override}. Write each option as name=value, and see `coparse {command} --help`."
-    if several := re.search(r"Ambiguous value for argument '(.*)'", str(error)):
-        return f"{several[1]} gives several values. To run with each of them, add -m after `{command}`."
-    if not (unknown := re.search(r"Could not (?:override|find) '([^']*)'", str(error))):
-        return str(error).partition("\nConfig search path")[0].strip()
-    groups = {path.parent.name for path in CONF.glob("*/*.yaml")}
-    choices = {f"{group}={choice}" for group in groups for choice in _choices(group)}
+        return f"Cannot read {error.override}. Write each option as name=value. {see}"
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, choice = str(error.missing_cfg_file).rpartition("/")
+        hint = did_you_mean(f"{group}={choice}", (f"{group}={each}" for each in error.options))
+        return f"There is no option {group}={choice}.{hint} There are {', '.join(error.options)}."
+    choices = [f"{group}={choice}" for group in _groups(command) for choice in _choices(group)]
     with initialize_config_dir(str(CONF), version_base="1.3"):
         # Which options there are depends on the groups that were chosen, such as method=max_margin.
-        own = [each for each in arguments if each in choices and f"- {each.partition('=')[0]}:" in _read(command)]
-        known = [*_names(OmegaConf.to_container(compose(command, own))), *groups, *choices]
-    name = unknown[1].replace("/", "=")
-    if (group := name.partition("=")[0]) in groups:
-        known = [choice for choice in choices if choice.startswith(f"{group}=")]
-        return f"There is no option {name}.{did_you_mean(name, known)} There are {', '.join(_choices(group))}."
-    return f"There is no option {name}.{did_you_mean(name, known)} See `coparse {command} --help`."
+        known = [*_names(OmegaConf.to_container(compose(command, [each for each in arguments if each in choices])))]
+    known, sweep = [*known, *_groups(command)], bool(SWEEP & set(arguments))
+    typed = [quote_text(each, sweep) for each in arguments if "=" in each and each[0] not in "-+~"]
+    for override in OverridesParser.create().parse_overrides(typed):
+        if override.is_sweep_override() and not sweep:
+            return f"{override.input_line} gives several values. To run with each of them, add -m after `{command}`."
+        if (name := override.key_or_group) not in known and not override.is_hydra_override():
+            return f"There is no option {name}.{did_you_mean(name, known)} {see}"
+    return str(error)
+
+
+def _groups(command: str) -> dict[str, str]:
+    """A command's config groups, each with its default choice."""
+    defaults = yaml.safe_load(_read(command))["defaults"]
+    return {group: choice or "none" for entry in defaults if isinstance(entry, dict) for group, choice in entry.items()}
 
 
 def _read(name: str) -> str:

@@ -22,7 +22,7 @@ from coparse.results.records import Example
 from coparse.results.run import Run
 from coparse.settings import Settings
 from coparse.system.devices import choose_device, library_threads, precompiled_attention
-from coparse.system.process_group import Team
+from coparse.system.process_group import ProcessGroup
 from coparse.system.progress import progress
 from coparse.system.workers import cores, parallel
 
@@ -48,7 +48,7 @@ class Job:
         """Every process gets the run, and only the first gets its seconds."""
         choose_device(self.settings.device)  # refused once, and before any process starts
         if self.settings.devices == self.settings.num_nodes == 1:
-            path, seconds = self._work(Team())
+            path, seconds = self._work(ProcessGroup())
         else:
             from coparse.system.cluster import launch  # Lightning takes seconds to import
 
@@ -57,36 +57,35 @@ class Job:
         run.seconds = seconds
         return run
 
-    def _work(self, team: Team) -> tuple[Path, dict[str, float]]:
+    def _work(self, group: ProcessGroup) -> tuple[Path, dict[str, float]]:
         collection, settings = self.collection, self.settings
         with library_threads(1), precompiled_attention(), ExitStack() as stack:
-            writer = RunWriter(team.gather(self.out)[0], collection.legend)
-            if not team.rank:
+            writer = RunWriter(out := group.all_gather(self.out)[0], collection.legend)
+            if not group.rank:
                 stack.enter_context(writer.begin())
-            pipeline = Pipeline(collection, settings, choose_device(settings.device, team.local_rank))
-            stages, weights = _Stages(pipeline, team), pipeline.describer.weights
+            pipeline = Pipeline(collection, settings, choose_device(settings.device, group.local_rank))
+            stages, weights = _Stages(pipeline, group), pipeline.describer.weights
             learned = self.model.tensors(weights) if self.model else None
             examples: Sequence[Example] = ()
 
             with stages.timed("describe"):
                 stages.read()
                 lease = stack.enter_context(pipeline.cache.lease(video.fingerprint for video in stages.videos))
-                team.agree(
-                    lease.with_name(team.gather(lease.name)[0]).exists(), f"A machine has its own cache. {SHARED}"
-                )
-                team.agree(writer.folder.draft.exists(), f"A machine cannot see out={writer.folder.path}. {SHARED}")
-                if not team.rank:
-                    check_cost(pipeline, stages.videos, writer.folder.path, team.size)
-                team.gather(None)  # so that a refusal comes before anyone's hours of work
+                first_lease = lease.with_name(group.all_gather(lease.name)[0])
+                group.check_equal(first_lease.exists(), f"A machine has its own cache. {SHARED}")
+                group.check_equal(writer.folder.draft.exists(), f"A machine cannot see out={out}. {SHARED}")
+                if not group.rank:
+                    check_cost(pipeline, stages.videos, out, group.size)
+                group.all_gather(None)  # so that a refusal comes before anyone's hours of work
                 stages.each("Describing", pipeline.describer.describe)
             with stages.timed("label"):
                 _ = pipeline.words  # embedded once, before threads want them
                 if learned is None:
-                    learned, examples = ({}, ()) if team.rank else stages.learn(self.report)
-                    learned = team.gather(learned)[0]
+                    learned, examples = ({}, ()) if group.rank else stages.learn(self.report)
+                    learned = group.all_gather(learned)[0]
             with stages.timed("paint"):
                 stages.paint(learned, writer, self.report)
-            if not team.rank:
+            if not group.rank:
                 with stages.timed("score and report" if collection.truth else "report"):
                     legend, complete = collection.legend, collection.complete
                     save_model(writer.model_folder, learned, settings, legend, complete, pipeline.classifier, weights)
@@ -98,15 +97,15 @@ class Job:
                         truth=collection.truth,
                         report=self.report,
                     )
-            team.gather(None)
-            return writer.folder.path, {} if team.rank else stages.seconds
+            group.all_gather(None)
+            return out, {} if group.rank else stages.seconds
 
 
 class _Stages:
     """Each process works on its share of the videos. A video that fails in one stage is left out of the later ones."""
 
-    def __init__(self, pipeline: Pipeline, team: Team) -> None:
-        self.pipeline, self.team = pipeline, team
+    def __init__(self, pipeline: Pipeline, group: ProcessGroup) -> None:
+        self.pipeline, self.group = pipeline, group
         self.failed: dict[str, str] = {}
         self.seconds: dict[str, float] = {}
 
@@ -123,7 +122,7 @@ class _Stages:
     def each(self, title: str, work: Callable[[Video, Advance], T], by_frames: bool = True) -> dict[str, T]:
         """Work on this process's videos, wait for the others', and return what each gave, by name."""
         weights = {video: video.estimated_frames if by_frames else 1 for video in self.videos}
-        videos = self.team.share(list(weights), list(weights.values()))
+        videos = self.group.shard(list(weights), list(weights.values()))
         with progress(title, sum(weights[video] for video in videos)) as advance:
 
             def attempt(video: Video) -> tuple[str, T | VideoError]:
@@ -133,7 +132,7 @@ class _Stages:
                     return video.name, VideoError(str(error))  # without the frames that its traceback holds
 
             mine = list(parallel(attempt, videos, ahead=len(videos)))
-        outcomes = dict(sorted(pair for theirs in self.team.gather(mine) for pair in theirs))
+        outcomes = dict(sorted(pair for theirs in self.group.all_gather(mine) for pair in theirs))
         self.failed |= {name: str(outcome) for name, outcome in outcomes.items() if isinstance(outcome, VideoError)}
         if not self.videos:
             causes = list(self.failed.values())[:SHOWN]
@@ -144,11 +143,11 @@ class _Stages:
         """Hash and measure each video in one process, and tell the others."""
         pipeline, tags = self.pipeline, self.pipeline.collection.tags
         given = [(video.name, sorted(tags.get(video.name, [-1])), repr(video.sampling)) for video in self.videos]
-        self.team.agree(
+        self.group.check_equal(
             key(given, pipeline.collection.legend.names),
             "The machines were given different videos or tags. Give each the same command and files.",
         )
-        self.team.agree(
+        self.group.check_equal(
             pipeline.describer.keys,
             "The machines differ in their settings, weights or hardware. Give each the same device= and precision=.",
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from coparse.errors import CoparseError
 from coparse.report.summary import print_table
-from coparse.results.manifest import is_changed, read_ledger, write_ledger
+from coparse.results.manifest import Manifest, is_changed
 from coparse.results.run import Run
 from coparse.results.tables import write_table
 from coparse.results.tally import HEADLINE
@@ -46,13 +46,13 @@ def summarise_sweep(folder: Path, runs: Iterable[Run | Path]) -> list[Row]:
     figures = dict.fromkeys(scores, ".2f") | {"confidence": ".3f"}
     cells = [["" if cell is None else format(cell, figures.get(key, "")) for key, cell in row.items()] for row in rows]
     print_table(list(rows[0]), cells)
-    ledger = folder / ".coparse-sweep.jsonl"
-    table, plot = _free_paths(folder, ledger)
+    manifest = Manifest(folder / ".coparse-sweep.jsonl")
+    table, plot = _free_paths(folder, manifest)
     with TemporaryDirectory(prefix=PARTIAL, dir=folder) as scratch:
         write_table(Path(scratch, table.name), list(rows[0]), [list(row.values()) for row in rows])
         lead = "objectIoU" if "objectIoU" in scores else next(iter(figures))
         plot_sweep(rows, swept or ["job"], lead).savefig(Path(scratch, plot.name), dpi=130)
-        write_ledger(ledger, Path(scratch))
+        manifest.write(Path(scratch))
         for path in (table, plot):
             Path(scratch, path.name).replace(path)
     print(f"Table: {table}\nPlot:  {plot}")
@@ -100,9 +100,9 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
-def _free_paths(folder: Path, ledger: Path) -> tuple[Path, Path]:
+def _free_paths(folder: Path, manifest: Manifest) -> tuple[Path, Path]:
     """An earlier sweep's files are replaced. If the names are the user's, or they edited one, take sweep-2, ..."""
-    ours = next((stamps for _, stamps in read_ledger(ledger, folder)), {})
+    ours = next((stamps for _, stamps in manifest.read(folder)), {})
 
     def is_free(path: Path) -> bool:
         return not path.exists() or (path.name in ours and not is_changed(path, ours[path.name]))

@@ -1,7 +1,7 @@
 """Replace the run in a folder with a new one, touching nothing else that is there.
 
 A new run grows in a hidden draft folder. run.json is the first file of the old run to go and the last of the new one
-to arrive, so a folder with a run.json is always whole. At every moment the ledger lists all of coparse's files in
+to arrive, so a folder with a run.json is always whole. At every moment the manifest lists all of coparse's files in
 the folder, so the next run can clear up after one that was killed.
 """
 
@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from coparse.errors import CoparseError
-from coparse.results.manifest import is_changed, read_ledger, write_ledger
+from coparse.results.manifest import Manifest, is_changed
 
 FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
 FOLDERS = ("masks", "scores", "model", "report")
@@ -27,7 +27,7 @@ class RunFolder:
 
     def __init__(self, path: Path, command: str = "infer") -> None:
         self.path, self.command = Path(path).expanduser().resolve(), command
-        self.ledger = self.path / ".coparse" / "files.jsonl"
+        self.manifest = Manifest(self.path / ".coparse" / "files.jsonl")
         self.work = self.path / ".coparse" / "work"
         self.draft = self.work / "run"
         self._lock: BaseFileLock | None = None
@@ -38,7 +38,7 @@ class RunFolder:
     def check(self) -> None:
         """Refuse a folder that a live run holds, or where a run would displace the user's files."""
         try:
-            if self.ledger.parent.is_dir():
+            if self.manifest.path.parent.is_dir():
                 self._acquire().release()
             self._check_contents()
         except OSError as error:
@@ -48,7 +48,7 @@ class RunFolder:
         """Check the folder, take it for this process, and start an empty draft."""
         self.check()
         try:
-            self.ledger.parent.mkdir(parents=True, exist_ok=True)
+            self.manifest.path.parent.mkdir(parents=True, exist_ok=True)
             self._lock = self._acquire()
             if self.work.exists():
                 shutil.rmtree(self.work)
@@ -59,13 +59,13 @@ class RunFolder:
 
     def commit(self) -> None:
         """Put the draft in the place of the earlier run."""
-        ledger = self.work / self.ledger.name
-        write_ledger(ledger, self.draft)
+        manifest = Manifest(self.work / self.manifest.path.name)
+        manifest.write(self.draft)
         self._check_edits()
-        for clash in self._clashes(ledger):
+        for clash in self._clashes(manifest):
             raise self._in_the_way(clash)
         self._remove_earlier_run()
-        ledger.replace(self.ledger)
+        manifest.path.replace(self.manifest.path)
         record = (self.draft / "run.json").replace(self.work / "run.json")
         _merge(self.draft, self.path)
         record.replace(self.path / "run.json")
@@ -79,7 +79,7 @@ class RunFolder:
             self._lock = None
 
     def _acquire(self) -> BaseFileLock:
-        lock = FileLock(self.ledger.with_name("lock"), thread_local=False)
+        lock = FileLock(self.manifest.path.with_name("lock"), thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -91,7 +91,7 @@ class RunFolder:
         if self.path.exists() and not self.path.is_dir():
             raise CoparseError(f"{self.path} is a file, but a run needs a folder. Choose another out=.")
         self._check_edits()
-        ours = next((stamps for _, stamps in read_ledger(self.ledger, self.path)), {})
+        ours = next((stamps for _, stamps in self.manifest.read(self.path)), {})
         suspects = [self.path / name for name in FILES if name not in ours]
         suspects += [self.path / name for name in FOLDERS if not _is_folder(self.path / name)]
         if not ours:
@@ -103,7 +103,7 @@ class RunFolder:
                 raise CoparseError(f"{self.path} holds a result of `coparse {other}`. Choose another out=.")
 
     def _check_edits(self) -> None:
-        for folder, stamps in read_ledger(self.ledger, self.path):
+        for folder, stamps in self.manifest.read(self.path):
             if os.path.lexists(folder) and not _is_folder(folder):
                 raise self._in_the_way(folder)
             for name, stamp in stamps.items():
@@ -114,14 +114,14 @@ class RunFolder:
                             "Move or delete it, or choose another out=."
                         )
 
-    def _clashes(self, new_ledger: Path) -> Iterator[Path]:
+    def _clashes(self, new_manifest: Manifest) -> Iterator[Path]:
         """Yield the user's files that lie where the new run has one."""
         theirs = {
             folder: {path.name for path in folder.iterdir()} - stamps.keys()
-            for folder, stamps in read_ledger(self.ledger, self.path)
+            for folder, stamps in self.manifest.read(self.path)
             if folder.is_dir()
         }
-        for folder, stamps in read_ledger(new_ledger, self.path):
+        for folder, stamps in new_manifest.read(self.path):
             if _is_folder(folder):
                 names = stamps.keys() & theirs[folder] if folder in theirs else stamps
                 yield from filter(os.path.lexists, (folder / name for name in names))
@@ -131,7 +131,7 @@ class RunFolder:
     def _remove_earlier_run(self) -> None:
         (self.path / "run.json").unlink(missing_ok=True)
         folders = []
-        for folder, stamps in read_ledger(self.ledger, self.path):
+        for folder, stamps in self.manifest.read(self.path):
             folders.append(folder)
             for name in stamps:
                 (folder / name).unlink(missing_ok=True)

@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from coparse.errors import CoparseError
@@ -12,24 +13,28 @@ from coparse.system.atomic import atomic
 Stamp = tuple[int, int, int]  # size, time of last change, checksum
 
 
-def write_ledger(path: Path, root: Path) -> None:
-    """List every file under root, one line to a folder, so that no reader has to hold them all."""
-    with atomic(path) as partial, partial.open("w") as ledger:
-        for folder, _, names in os.walk(root):
-            stamps = {name: _stamp(Path(folder, name)) for name in names}
-            print(json.dumps([Path(folder).relative_to(root).as_posix(), stamps]), file=ledger)
+class Manifest:
+    """A JSON Lines file with one line to a folder, so that no reader has to hold them all."""
 
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
-def read_ledger(path: Path, root: Path) -> Iterator[tuple[Path, dict[str, Stamp]]]:
-    """Yield each listed folder, as it would lie under root, with its files. Parents come before their children."""
-    if path.exists():
-        with path.open() as ledger:
-            for line in ledger:
+    def write(self, root: Path) -> None:
+        """List every file under root."""
+        with atomic(self.path) as partial, partial.open("w", encoding="utf-8") as file:
+            for folder, _, names in os.walk(root):
+                stamps = {name: _stamp(Path(folder, name)) for name in names}
+                print(json.dumps([Path(folder).relative_to(root).as_posix(), stamps]), file=file)
+
+    def read(self, root: Path) -> Iterator[tuple[Path, dict[str, Stamp]]]:
+        """Yield each listed folder, as it would lie under root, with its files. Parents come before their children."""
+        with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb") as file:
+            for line in file:
                 try:
                     folder, stamps = json.loads(line)
                 except ValueError as error:
-                    raise CoparseError(f"{path} is damaged. Remove the run, or choose another out=.") from error
-                if not Path(folder).is_absolute() and ".." not in Path(folder).parts:
+                    raise CoparseError(f"{self.path} is damaged. Remove the run, or choose another out=.") from error
+                if not Path(folder).anchor and ".." not in Path(folder).parts:
                     yield root / folder, {name: stamp for name, stamp in stamps.items() if Path(name).name == name}
 
 

@@ -18,7 +18,6 @@ from coparse.errors import CoparseError, did_you_mean
 from coparse.results.arrays import Arrays
 from coparse.results.flags import Flag, flag_tags
 from coparse.results.folder import RunFolder
-from coparse.results.manifest import read_ledger
 from coparse.results.records import FrameRecord, VideoRecord
 from coparse.results.scores import unpack
 
@@ -42,7 +41,7 @@ class Run:
     def open(cls, path: Path | str, owner: object = None) -> "Run":
         path = Path(path).expanduser().resolve()
         if not (path / "run.json").is_file():
-            if RunFolder(path).ledger.parent.is_dir():
+            if RunFolder(path).manifest.path.parent.is_dir():
                 raise CoparseError(f"The run in {path} has not finished. Wait for it, or give its command again.")
             hint = did_you_mean(path.name, (other.parent.name for other in path.parent.glob("*/run.json")))
             raise CoparseError(f"{path} is not a run: it has no run.json. Give the folder that out= named.{hint}")
@@ -128,11 +127,13 @@ class Run:
         source, target = RunFolder(self.path), RunFolder(Path(folder))
         if target.path == source.path:
             return self
-        if not source.ledger.exists():
-            raise CoparseError(f"{source.ledger} is missing, so the run's own files are not known. Copy it by hand.")
+        if not source.manifest.path.exists():
+            raise CoparseError(
+                f"{source.manifest.path} is missing, so the run's own files are not known. Copy it by hand."
+            )
         target.begin()
         try:
-            for origin, names in read_ledger(source.ledger, source.path):
+            for origin, names in source.manifest.read(source.path):
                 copy = target.draft / origin.relative_to(source.path)
                 copy.mkdir(exist_ok=True)
                 for name in names:

@@ -9,16 +9,16 @@ from coparse.errors import CoparseError
 T = TypeVar("T")
 
 
-class Team:
-    """One process on its own. Cluster is the same for several, which must all make the same calls in the same order."""
+class ProcessGroup:
+    """One process on its own. Cluster is the same for several, which must make the same calls in the same order."""
 
     rank, local_rank, size = 0, 0, 1
 
-    def gather(self, value: T) -> list[T]:
+    def all_gather(self, value: T) -> list[T]:
         """Wait for all processes, and return each one's value, by rank."""
         return [value]
 
-    def share(self, items: Sequence[T], weights: Sequence[int]) -> list[T]:
+    def shard(self, items: Sequence[T], weights: Sequence[int]) -> list[T]:
         """This process's items, in their order. The heaviest are dealt first, each to whoever has least."""
         loads, mine = [(0, rank) for rank in range(self.size)], []
         for at in sorted(range(len(items)), key=lambda at: -weights[at]):
@@ -28,7 +28,7 @@ class Team:
                 mine.append(at)
         return [items[at] for at in sorted(mine)]
 
-    def agree(self, value: object, fault: str) -> None:
+    def check_equal(self, value: object, fault: str) -> None:
         """Raise the fault in every process unless all have the same value."""
-        if any(other != value for other in self.gather(value)):
+        if any(other != value for other in self.all_gather(value)):
             raise CoparseError(fault)

@@ -118,6 +118,8 @@ def test_a_failed_video_fails_the_command_after_the_others_finish(farm, referenc
         (["infer", "supervoxels.levle=2"], 'Did you mean "supervoxels.level"'),
         (["infer", "method=paper", "method.bye=gain"], 'Did you mean "method.by"'),
         (["infer", "quality=fats"], 'Did you mean "quality=fast"'),
+        (["infer", "tags=a,b", "qualty=fast"], 'Did you mean "quality"'),
+        (["export", "quality=fast"], "no option quality."),
         (["infer", "experiment=papre"], 'Did you mean "experiment=paper"'),
         (["infer", "select.lam=1,2"], "add -m"),
         (["infer", "select.lam=much"], "select.lam"),

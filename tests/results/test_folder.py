@@ -157,9 +157,9 @@ def test_stopping_at_any_step_leaves_a_whole_run_or_none(tmp_path, monkeypatch, 
     assert stop > 30
 
 
-def test_a_damaged_ledger_costs_no_file(tmp_path):
+def test_a_damaged_manifest_costs_no_file(tmp_path):
     before = contents(make_run(tmp_path).path)
-    RunFolder(tmp_path).ledger.write_text('[".", {"run.js')
+    RunFolder(tmp_path).manifest.path.write_text('[".", {"run.js')
     with pytest.raises(CoparseError, match="is damaged"):
         make_run(tmp_path)
     assert contents(tmp_path) == before

@@ -11,7 +11,7 @@ import torch
 from coparse.errors import CoparseError
 from coparse.system.cluster import launch
 from coparse.system.devices import choose_device
-from coparse.system.process_group import Team
+from coparse.system.process_group import ProcessGroup
 from coparse.system.workers import allowed_cores, cores
 from tests.farm import ARGUMENTS, FARM, infer, masks, parse, stored
 from tests.processes import PATIENCE, ROOT, Process, loopback
@@ -45,9 +45,9 @@ def nodes(*own, function=infer):
 def test_shares_are_balanced_by_weight_and_cover_everything():
     weights, shares = [5, 100, 30, 40, 5, 20], []
     for rank in range(2):
-        team = Team()
-        team.rank, team.size = rank, 2
-        shares.append(team.share(range(6), weights))
+        group = ProcessGroup()
+        group.rank, group.size = rank, 2
+        shares.append(group.shard(range(6), weights))
     assert shares == [[1], [0, 2, 3, 4, 5]]
 
 
@@ -66,9 +66,9 @@ def test_two_processes_give_the_same_run_as_one(farm, reference):
     assert not {"MASTER_PORT", "LOCAL_RANK", "WORLD_SIZE"} & os.environ.keys()  # they would mislead the next run
 
 
-def has_no_server(team):
+def has_no_server(group):
     with socket.socket() as probe:
-        return team.gather(probe.connect_ex(("127.0.0.1", int(os.environ["MASTER_PORT"]))) != 0)
+        return group.all_gather(probe.connect_ex(("127.0.0.1", int(os.environ["MASTER_PORT"]))) != 0)
 
 
 def test_processes_on_one_machine_meet_without_a_server():
@@ -146,7 +146,7 @@ def test_torchrun_makes_one_run_in_a_folder_of_its_choice(farm, reference):
 def count_threads():
     os.environ.pop("COPARSE_THREADS", None)
     alone = cores()
-    counts = launch(lambda team: team.gather(cores()), 2, 1)
+    counts = launch(lambda group: group.all_gather(cores()), 2, 1)
     return 0 if counts == [max(alone // 2, 1)] * 2 and alone <= len(allowed_cores()) else str(counts)
 
 
@@ -163,7 +163,7 @@ def test_processes_divide_the_cores(here):
         ({"devices": 2}, slurm(0, 3), "ntasks-per-node"),
     ],
 )
-def test_a_team_that_could_never_meet_is_refused(farm, monkeypatch, options, environment, message):
+def test_a_group_that_could_never_meet_is_refused(farm, monkeypatch, options, environment, message):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(CoparseError, match=message):
