@@ -1,6 +1,7 @@
 """Describe a video: work out whatever the cache lacks, in one pass over its frames."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 
 import cv2
@@ -28,6 +29,7 @@ from coparse.networks.siglip import SIGLIP
 from coparse.networks.vgg import VGG16
 from coparse.settings import Settings
 from coparse.supervoxels.stream import Supervoxels, segment
+from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
 VERSION = 1  # raise it when a change to this package would alter what is cached
@@ -125,7 +127,9 @@ class Describer:
             "vgg": lambda: hypercolumns(motion.small, span.ids, networks),
         }
         for stage in self._lacking(span):
-            store(span.path(stage), stages[stage](), COMPRESSED)
+            with nullcontext() if stage in ("motion", "supervoxels", "pooling") else exclusive(networks.device):
+                arrays = stages[stage]()
+            store(span.path(stage), arrays, COMPRESSED)
 
     def _motion(self, motion: Motion, footage: Footage) -> Arrays:
         record = dict(motion.record(self.settings.keyframes))

@@ -13,6 +13,7 @@ from coparse.media.images import Size
 from coparse.networks.backbones import VggHypercolumns, build_backbone
 from coparse.networks.classifier import Classifier
 from coparse.networks.siglip import PictureTower, TextTower
+from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
 N = TypeVar("N", bound=nn.Module)
@@ -39,7 +40,7 @@ class Networks:
 
     def get(self, name: str) -> Any:
         if name not in self._loaded:
-            with self._loading:
+            with exclusive(self.device), self._loading:
                 if name not in self._loaded:
                     self._loaded[name] = prepare(self._builders[name](), self.device, self.dtype)
         return self._loaded[name]
@@ -55,7 +56,9 @@ class Networks:
             with torch.no_grad():
                 return network(batch[0].to(self.device).to(self.dtype) / 255, *batch[1:]).float()
 
-        return torch.cat(list(parallel(apply, zip(*(each.split(size) for each in (images, *more)), strict=True))))
+        with exclusive(self.device):
+            batches = zip(*(each.split(size) for each in (images, *more)), strict=True)
+            return torch.cat(list(map(apply, batches) if self.device.type == "mps" else parallel(apply, batches)))
 
 
 def prepare(network: N, device: torch.device, dtype: torch.dtype) -> N:

@@ -21,7 +21,7 @@ from coparse.pipeline.writer import RunWriter
 from coparse.results.records import Example
 from coparse.results.run import Run
 from coparse.settings import Settings
-from coparse.system.devices import choose_device, library_threads, precompiled_attention
+from coparse.system.devices import choose_device, library_threads, precompiled_attention, present_devices
 from coparse.system.process_group import ProcessGroup
 from coparse.system.progress import progress
 from coparse.system.workers import cores, parallel
@@ -46,7 +46,7 @@ class Job:
 
     def run(self) -> Run:
         """Every process gets the run, and only the first gets its seconds."""
-        choose_device(self.settings.device)  # refused once, and before any process starts
+        present_devices(self.settings.device)  # refused once, and before any process starts
         if self.settings.devices == self.settings.num_nodes == 1:
             path, seconds = self._work(ProcessGroup())
         else:

@@ -1,7 +1,8 @@
 """Where the networks run, and in what precision."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import cv2
@@ -9,21 +10,57 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from coparse.errors import CoparseError
+from coparse.system.progress import console
+
+MEND = "To use that GPU, check that it is free, and that its driver and your build of torch suit it"
+
+_mps_lock = threading.RLock()
+
+
+def present_devices(name: str, process: int = 0) -> list[torch.device]:
+    """The devices that device= may mean, best first, and an error if it is absent. Processes take the GPUs in turn."""
+    gpus = torch.cuda.device_count()
+    present = [torch.device("cuda", (process + turn) % gpus) for turn in range(gpus)]
+    present += [*[torch.device("mps")] * torch.mps.device_count(), torch.device("cpu")]
+    kind, _, index = name.partition(":")
+    if name != "auto" and (kind not in ("cpu", "cuda", "mps") or not (index or "0").isdecimal()):
+        raise CoparseError(f"device={name} is not one of auto, cpu, cuda, cuda:1, mps.")
+    meant = [each for each in present if kind in ("auto", each.type) and (not index or int(index) == (each.index or 0))]
+    if not meant:
+        raise CoparseError(f"device={name}: torch finds no such device here. Give device=cpu or device=auto.")
+    return meant
 
 
 def choose_device(name: str, process: int = 0) -> torch.device:
-    """Turn "auto" into the best device present, and refuse one that is absent. Processes take the GPUs in turn."""
-    present = {"cuda": torch.cuda.device_count, "mps": torch.mps.device_count, "cpu": lambda: 1}
-    if name == "auto":
-        name = next(kind for kind, count in present.items() if count())
-    kind, _, index = name.partition(":")
-    if kind not in present or not (index or "0").isdecimal():
-        raise CoparseError(f"device={name} is not one of auto, cpu, cuda, cuda:1, mps.")
-    if int(index or 0) >= present[kind]():
-        raise CoparseError(
-            f"device={name}: torch finds no such device on this machine. Give device=cpu or device=auto."
-        )
-    return torch.device(kind, process % present[kind]()) if name == "cuda" and process else torch.device(name)
+    """The first of those that works. torch also counts GPUs whose driver or card is too old for it."""
+    faults = []
+    for device in present_devices(name, process):
+        if fault := device.type != "cpu" and _fault(device):
+            faults.append(f"torch cannot use {device} ({fault}).")
+            continue
+        if faults:
+            console.print(f"Running on {device}, since {faults[0]} {MEND}.")
+        return device
+    raise CoparseError(f"device={name}: {faults[0]} {MEND}, or give device=cpu.")
+
+
+def _fault(device: torch.device) -> str | None:
+    """Why a small convolution fails on a GPU, if it does."""
+    try:
+        with exclusive(device):
+            ones = torch.ones(1, 1, 2, 2, device=device)
+            torch.conv2d(ones, ones).item()
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:
+        return str(error).strip().partition("\n")[0].partition(". ")[0] or type(error).__name__
+    return None
+
+
+def exclusive(device: torch.device) -> AbstractContextManager[Any]:
+    """Hold this round all work on a device's tensors: calls to mps from several threads at once crash torch.
+
+    It may be nested. On any other device it does nothing.
+    """
+    return _mps_lock if device.type == "mps" else nullcontext()
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import warnings
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -19,7 +20,7 @@ from coparse.errors import CoparseError
 from coparse.networks.backbones import build_backbone
 from coparse.networks.classes import CLASSES
 from coparse.networks.classifier import Classifier
-from coparse.system.devices import choose_dtype
+from coparse.system.devices import choose_device, choose_dtype
 from coparse.system.progress import console
 from coparse.training.checkpoints import Checkpoints
 from coparse.training.data import SceneData, survey
@@ -59,6 +60,8 @@ def fit(
     settings |= {"classifier": classifier, "seed": seed}
     checkpoints = Checkpoints(out)
     last = checkpoints.resume_from(settings) if resume else None
+    if device == "auto":  # Lightning's own choice takes a GPU that torch cannot use
+        device = choose_device(device, int(os.environ.get("LOCAL_RANK", 0))).type
     trainer = _trainer(checkpoints, recipe.epochs, device, devices, num_nodes, precision)
     if trainer.world_size > min(len(train), len(held_out)):
         raise CoparseError(f"{data} has too few images to give some to {trainer.world_size} processes. Lower devices=.")

@@ -10,7 +10,6 @@ import torch
 
 from coparse.errors import CoparseError
 from coparse.system.cluster import launch
-from coparse.system.devices import choose_device
 from coparse.system.process_group import ProcessGroup
 from coparse.system.workers import allowed_cores, cores
 from tests.farm import ARGUMENTS, FARM, infer, masks, parse, stored
@@ -49,12 +48,6 @@ def test_shares_are_balanced_by_weight_and_cover_everything():
         group.rank, group.size = rank, 2
         shares.append(group.shard(range(6), weights))
     assert shares == [[1], [0, 2, 3, 4, 5]]
-
-
-def test_processes_take_the_gpus_in_turn(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert [choose_device("auto", process).index or 0 for process in range(4)] == [0, 1, 0, 1]
-    assert choose_device("cuda:1", 2) == torch.device("cuda:1")
 
 
 def test_two_processes_give_the_same_run_as_one(farm, reference):

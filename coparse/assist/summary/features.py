@@ -10,7 +10,7 @@ from coparse.assist.summary.subshots import Subshot, cut, usual_length
 from coparse.describe.networks import GPU_BATCH, Networks, to_images
 from coparse.describe.sizes import PATCH, with_area
 from coparse.media.video import Video
-from coparse.system.devices import choose_device, choose_dtype, library_threads
+from coparse.system.devices import choose_device, choose_dtype, exclusive, library_threads
 from coparse.system.progress import track
 from coparse.system.workers import parallel
 
@@ -33,7 +33,8 @@ def describe(
     def describe_batch(batch: list[tuple[Subshot, np.ndarray]]) -> list[tuple[Subshot, np.ndarray]]:
         network = networks.get("backbone")
         images = to_images([pixels for _, pixels in batch], (rows * network.stride, columns * network.stride))
-        grids = networks.run(network, images).cpu().numpy()
+        with exclusive(where):
+            grids = networks.run(network, images).cpu().numpy()
         return [(subshot, pool(grid, subshot.gaze)) for (subshot, _), grid in zip(batch, grids, strict=True)]
 
     batches = iter(lambda: list(islice(stream, GPU_BATCH)), [])  # this thread decodes while the others describe
