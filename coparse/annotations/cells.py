@@ -31,10 +31,18 @@ def _split(path: Path, lines: list[str], delimiter: str) -> Rows:
             # A quote that is never closed takes in the rows below it, which only a strict reading notices.
             if any(delimiter in cell.partition("\n")[2] for cell in cells):
                 list(parse(lines[start : reader.line_num], strict=True))
-            yield start + 1, cells
+            yield start + 1, _as_typed(cells, lines[start : reader.line_num], delimiter)
             start = reader.line_num
     except csv.Error as error:
         raise CoparseError(f'{path}, line {start + 1}: a quote (") is not closed ({error}). Close it.') from error
+
+
+def _as_typed(cells: list[str], lines: list[str], delimiter: str) -> list[str]:
+    """The cells, with the spaces that were typed before any that is not in quotes."""
+    typed = next(csv.reader(lines, delimiter=delimiter), [])
+    if len(typed) != len(cells):
+        return cells
+    return [spaced if spaced.lstrip(" ") == cell else cell for spaced, cell in zip(typed, cells, strict=True)]
 
 
 def sheets(path: Path) -> dict[str, Callable[[], Rows]]:

@@ -1,16 +1,29 @@
 """A legend that the user keeps: a table of labels, or the labels.json of a run."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from PIL import ImageColor
 
 from coparse.annotations.colours import BLACK, WHITE, Colour
 from coparse.annotations.legend import MAX_LABELS, UNLABELLED, Label, Legend, fold, means_nothing, tidy
-from coparse.annotations.table import Row, read_table
-from coparse.annotations.tags import split
+from coparse.annotations.table import NoHeaderError, Row, read_table
+from coparse.annotations.tag_lists import checked_split
 from coparse.errors import CoparseError
 from coparse.system.text import read_json
+
+# The headings of each column. Of several in one table, the first counts.
+NAMES = ("name", "class name", "label name", "category name", "label", "class", "category")
+IDS = ("id", "class id", "label id", "category id", "class index", "label index", "pixel value")
+COLOURS = ("colour", "color", "hex", "rgb", "hex colour", "hex color", "colour hex", "color hex", "hex code")
+ALIASES = ("aliases", "alias", "synonyms")
+CHANNELS = ("red", "green", "blue")
+
+_NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
+_TRIPLE = re.compile(rf"[(\[]? ?{_NUMBER}[ ,;]+{_NUMBER}[ ,;]+{_NUMBER}(?:[ ,;]+(?:1|255)(?:\.0*)?)? ?[)\]]?")
+_WHOLE = re.compile(r"([0-9]{1,9})([.,]0+)?")
 
 
 def read_legend(path: Path) -> Legend:
@@ -20,28 +33,37 @@ def read_legend(path: Path) -> Legend:
             return Legend.from_record(read_json(path))
         except (KeyError, IndexError, TypeError, AttributeError) as error:
             raise CoparseError(f"{path}: is not the labels.json of a run. Give that, or a table.") from error
-    rows = read_table(path, ["name"], "Start it with a header such as id,name,colour,aliases,description.")
-    numbered = any(row.get("id") for row in rows)
+    rows, name_column = _rows(path)
+    id_column, colour_column = (
+        next((heading for heading in headings if any(row.all(heading) for row in rows)), None)
+        for headings in (IDS, COLOURS)
+    )
+    colours = [_colour_text(row, colour_column) for row in rows]
+    _refuse_unread(rows, name_column, bool(id_column), any(colours))
+    triples = [found.groups() for text in colours if (found := _TRIPLE.fullmatch(text))]
+    scale = 255 if all(float(value) <= 1 for triple in triples for value in triple) else 1
     labels: dict[int, Label] = {}
     owners: dict[tuple[str, object], str] = {("name", UNLABELLED): UNLABELLED}
     owners |= {("colour", BLACK): UNLABELLED, ("colour", WHITE): "void"}
-    for row in rows:
-        name, text = row.get("name"), row.get("id") if numbered else str(len(labels) + 1)
+    for row, colour in zip(rows, colours, strict=True):
+        name, text = row.get(name_column), row.get(id_column) if id_column else str(len(labels) + 1)
         if not name:
             raise CoparseError(f"{row.where}: has no name. Name the label, or remove the row.")
-        whole = re.fullmatch(r"([0-9]{1,9})([.,]0+)?", text)
+        whole = _WHOLE.fullmatch(text)
         at = int(whole[1]) if whole else -1
-        if (at in (0, 255) or not numbered) and (means_nothing(name) or fold(name) in ("void", "ignore")):
+        if (at in (0, 255) or not id_column) and (means_nothing(name) or fold(name) in ("void", "ignore")):
             continue
         if not 1 <= at <= MAX_LABELS:
             raise CoparseError(
                 f'{row.where}: "{name}" has the id "{text}". A mask holds {MAX_LABELS} labels, with ids from 1 to '
                 f"{MAX_LABELS}: 0 is unlabelled and 255 is void."
             )
-        if row.overflows("aliases", "alias", "description"):
+        if row.overflows(*ALIASES, "description"):
             raise CoparseError(f"{row.where}: has more cells than the header. Put quotes round any cell with a comma.")
-        aliases = tuple(alias for cell in row.all("aliases", "alias") for alias in split(cell))
-        label = Label(name, _colour(row), ", ".join(map(tidy, row.all("description"))), aliases)
+        row.refuse_spill(*ALIASES)
+        row.refuse_spill("description")
+        aliases = tuple(alias for cell in row.all(*ALIASES) for alias in checked_split(cell, row.where))
+        label = Label(name, _colour(colour, scale, row.where), ", ".join(map(tidy, row.all("description"))), aliases)
         claims = {("id", at), *(("name", fold(spelling)) for spelling in (name, *aliases))}
         for kind, value in sorted(claims | ({("colour", label.colour)} if label.colour else set())):
             if (kind, value) in owners:
@@ -55,16 +77,67 @@ def read_legend(path: Path) -> Legend:
     return Legend(labels)
 
 
-def _colour(row: Row) -> Colour | None:
-    channels = (row.get(name, name[0]) for name in ("red", "green", "blue"))
-    text = row.get("colour", "color") or " ".join(filter(None, channels))
+def _rows(path: Path) -> tuple[list[Row], str]:
+    """The table's rows, and the heading of its names."""
+    remedy = "Start it with a header such as id,name,colour,aliases,description."
+    try:
+        return read_table(path, NAMES[:1], remedy), NAMES[0]
+    except NoHeaderError:
+        for heading in NAMES[1:]:
+            with suppress(NoHeaderError):
+                rows = read_table(path, [heading], remedy, least=2)
+                if not all(_WHOLE.fullmatch(row.get(heading)) for row in rows):  # those would be ids
+                    return rows, heading
+        raise
+
+
+def _refuse_unread(rows: Sequence[Row], name_column: str, has_ids: bool, has_colours: bool) -> None:
+    """Refuse to make up ids or colours while a column under some other heading seems to give them."""
+    if not rows:
+        return
+    read = rows[0].positions(name_column, "description", *ALIASES, *CHANNELS, *"rgb")
+    for at, heading in enumerate(map(tidy, rows[0].header)):
+        cells = [row.cell(at) for row in rows if row.cell(at)]
+        if at in read or not cells:
+            continue
+        numbers = [int(found[1]) for cell in cells if (found := _WHOLE.fullmatch(cell))]
+        in_order = numbers == list(range(bool(heading), len(rows) + bool(heading)))  # pandas counts from 0, unheaded
+        if not has_ids and len(set(numbers)) == len(cells) and min(numbers) <= MAX_LABELS and not in_order:
+            kind = "id"
+        elif not has_colours and all(map(_is_colour, cells)):
+            kind = "colour"
+        else:
+            continue
+        raise CoparseError(
+            f'{rows[0].where}: the column "{heading}" seems to hold {kind}s. If it does, head it "{kind}". '
+            f'If not, remove it or add a column "{kind}".'
+        )
+
+
+def _is_colour(cell: str) -> bool:
+    with suppress(CoparseError):
+        return bool(_TRIPLE.fullmatch(cell)) or (not cell.isdecimal() and _colour(cell, 1, "") is not None)
+    return False
+
+
+def _colour_text(row: Row, column: str | None) -> str:
+    channels = (row.get(name, name[0]).replace(",", ".") for name in CHANNELS)
+    return (row.get(column) if column else "") or " ".join(filter(None, channels))
+
+
+def _colour(text: str, scale: int, where: str) -> Colour | None:
+    """scale is 255 in a legend whose channels all lie between 0 and 1."""
     if not text:
         return None
-    numbers = re.fullmatch(r"[(\[]? ?(\d+)(?:\.0+)?[ ,;]+(\d+)(?:\.0+)?[ ,;]+(\d+)(?:\.0+)? ?[)\]]?", text)
     try:
-        spelling = f"#{text}" if re.fullmatch(r"[0-9a-fA-F]{6}", text) else text
-        red, green, blue = map(int, numbers.groups() if numbers else ImageColor.getrgb(spelling)[:3])
+        if triple := _TRIPLE.fullmatch(text):
+            values = [float(value) * scale for value in triple.groups()]
+            if scale == 1 and not all(value.is_integer() for value in values):
+                raise ValueError(text)
+            red, green, blue = map(round, values)
+        else:
+            red, green, blue = ImageColor.getrgb(re.sub(r"^(?:0x)?(?=[0-9a-fA-F]{6}$)", "#", text))[:3]
         bytes((red, green, blue))  # raises for a value over 255
     except ValueError as error:
-        raise CoparseError(f'{row.where}: "{text}" is not a colour. Write #1e90ff, "30 144 255" or blue.') from error
+        raise CoparseError(f'{where}: "{text}" is not a colour. Write #1e90ff, "30 144 255" or blue.') from error
     return red, green, blue

@@ -49,7 +49,7 @@ class VideoNames:
                     self._tails["/".join(parts[start:])].add(name)
 
     def find(self, text: str, where: object) -> str | None:
-        key = path_key(text)
+        key = re.sub(r"^/data/upload/\d+/[0-9a-f]{8}-", "", path_key(text))  # as Label Studio renames an upload
         if key in self._exact:
             return self._exact[key]
         if _is_media(path := PurePosixPath(key)) and (name := self._exact.get(key.removesuffix(path.suffix))):

@@ -13,16 +13,57 @@ from coparse.errors import CoparseError
 HEADER_WITHIN = 100  # rows
 
 
+class NoHeaderError(CoparseError):
+    """No row has the headings that were asked for."""
+
+
 @dataclass(frozen=True)
 class Row:
     """where is the file and the line. cells is keyed by column_key, and has the cells of each column of that name.
 
-    spilt is the last column's key, if the row has cells past that.
+    spilt is the last column's key, if the row has cells past that. header and values are the headings and the
+    cells in their order, and delimiter is what parted them, or "" in a workbook.
     """
 
     where: str
     cells: dict[str, list[str]]
     spilt: str | None
+    header: Sequence[str]
+    keys: Sequence[str]
+    values: Sequence[str]
+    delimiter: str
+
+    def positions(self, *columns: str) -> list[int]:
+        wanted = set(map(column_key, columns))
+        return [at for at, key in enumerate(self.keys) if key in wanted]
+
+    def cell(self, position: int) -> str:
+        return tidy(self.values[position]) if position < len(self.values) else ""
+
+    def beside(self, *columns: str) -> int | None:
+        """The position of the cell that a list under these headings has spilt into, if it should have had quotes."""
+        at = max(self.positions(*columns), default=len(self.keys)) + 1
+        if self.delimiter in ("", "\t") or at >= len(self.keys) or not (self.keys[at] and self.cell(at)):
+            return None
+        return at if self.cell(at - 1) and self.delimiter not in self.cell(at - 1) + self.cell(at) else None
+
+    def spill(self, at: int) -> str:
+        """The message for a cell that beside gave."""
+        return (
+            f'{self.where}: "{self.cell(at)}" is under "{tidy(self.header[at])}", but may have spilled from '
+            f'"{tidy(self.header[at - 1])}". If so, put quotes round the list: '
+            f'"{self.cell(at - 1)}{self.delimiter} {self.cell(at)}".'
+        )
+
+    def refuse_spill(self, *columns: str) -> None:
+        """In `a.mp4,cow, grass` the space shows that the second comma was typed as part of a list."""
+        at = self.beside(*columns)
+        if (
+            at
+            and self.values[at][0] == " "
+            and not any(cell[:1] == " " for cell in (self.header[at], *self.values[1:at]))
+        ):
+            raise CoparseError(f"{self.spill(at)} If not, remove the space before it.")
 
     def overflows(self, *columns: str) -> bool:
         """Whether cells spill past the last heading, unless that is one of these."""
@@ -41,14 +82,15 @@ class Row:
 
 
 def column_key(heading: str) -> str:
-    """One key for "Tags", "tag" and "Tag 2"."""
-    return re.sub(r"(?<=[^\W\d_])(s|\(s\))?[ _.]?\d*:?$", "", fold(heading))
+    """One key for "Tags", "tag" and "Tag 2", and one for "Class ID" and "class_id"."""
+    stem = re.sub(r"(?<=[^\W\d_])(s|\(s\))?[ _.]?\d*:?$", "", fold(heading))
+    return re.sub(r"(?<=\w)[ _-](?=[^\W\d])", "", stem)
 
 
-def read_table(path: Path, required: Sequence[str], remedy: str) -> list[Row]:
+def read_table(path: Path, required: Sequence[str], remedy: str, least: int = 1) -> list[Row]:
     """Read the rows below the first row that has the required headings, from an .xlsx sheet or from delimited text.
 
-    Cells that spill past the last heading belong to its column.
+    Cells that spill past the last heading belong to its column. The header has at least `least` headings.
     """
     workbook = path.suffix.lower() in (".xlsx", ".xlsm")
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
@@ -57,18 +99,18 @@ def read_table(path: Path, required: Sequence[str], remedy: str) -> list[Row]:
     readings = sheets(path) if workbook else splittings(path)
     for place, rows in readings.items():
         for number, cells in islice(rows(), HEADER_WITHIN):
-            if wanted <= set(map(column_key, cells)):
+            if wanted <= set(map(column_key, cells)) and sum(bool(cell.strip()) for cell in cells) >= least:
                 found[place] = number, cells
                 break
     if not found:
-        raise CoparseError(f"{path}: no row has the heading{'s' * (len(required) > 1)} {_quoted(required)}. {remedy}")
+        raise NoHeaderError(f"{path}: no row has the heading{'s' * (len(required) > 1)} {_quoted(required)}. {remedy}")
     if workbook and len(found) > 1:
         raise CoparseError(f"{path}: the sheets {_quoted(list(found))} each hold such a table. Keep one.")
     place = max(found, key=lambda place: len(found[place][1]))  # the delimiter that gives the header most columns
     first, header = found[place]
     keys, folded = _keys(header, required), list(map(fold, header))
     return [
-        _row(f"{path}, {'row' if workbook else 'line'} {number}", keys, cells)
+        _row(f"{path}, {'row' if workbook else 'line'} {number}", header, keys, cells, "" if workbook else place)
         for number, cells in readings[place]()
         if number > first and any(map(str.strip, cells)) and list(map(fold, cells)) != folded  # joined files repeat it
     ]
@@ -84,17 +126,17 @@ def _keys(header: list[str], required: Sequence[str]) -> list[str]:
     ]
 
 
-def _row(where: str, keys: list[str], cells: list[str]) -> Row:
+def _row(where: str, header: list[str], keys: list[str], cells: list[str], delimiter: str) -> Row:
     """A cell with no heading goes with the heading on its left."""
     columns: dict[str, list[str]] = {}
-    key, spilt = "index", None  # pandas leaves its first column without a heading
+    key, spilt = "", None  # pandas leaves its first column without a heading
     for position, cell in enumerate(cells):
         if position < len(keys) and keys[position]:
             key = keys[position]
         if cell.strip():
             columns.setdefault(key, []).append(cell)
             spilt = None if any(keys[position:]) else key
-    return Row(where, columns, spilt)
+    return Row(where, columns, spilt, header, keys, cells, delimiter)
 
 
 def _quoted(names: Sequence[str]) -> str:

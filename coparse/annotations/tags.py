@@ -1,18 +1,19 @@
 """Tag tables: which tags each video has, as the user wrote them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from coparse.annotations.legend import fold, tidy
-from coparse.annotations.table import read_table
+from coparse.annotations.one_hot import flagged, label_columns, numbered_flags
+from coparse.annotations.table import NoHeaderError, Row, read_table
+from coparse.annotations.tag_lists import CHOICES, EMPTY, UNKNOWN, checked_split
 from coparse.errors import CoparseError
+from coparse.system.progress import console
 from coparse.system.text import read_json, read_text
-
-EMPTY, UNKNOWN = "-", "?"  # in place of tags: the video shows no label; it is not known what it shows
-QUOTES = "\"'\u2018\u2019\u201c\u201d "
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,47 @@ class Entry:
 
 
 def read_tags(path: Path, video_column: str = "video", tags_column: str = "tags") -> list[Entry]:
-    """Read a table (CSV, TSV, xlsx), or YAML or JSON with a mapping from video to tags or a list of rows."""
+    """Read a table (CSV, TSV, xlsx), or YAML or JSON with a mapping from video to tags or a list of rows.
+
+    A table has a column of tags, or a column for each label.
+    """
     if path.suffix.lower() in (".json", ".yaml", ".yml"):
         return [entry(str(path), *pair) for pair in _pairs(path, video_column, tags_column)]
     remedy = "Add that header, or name your columns with video_column= and tags_column=."
+    try:
+        rows = read_table(path, (video_column, tags_column), remedy)
+        columns = numbered_flags(rows, tags_column)
+    except NoHeaderError:
+        if tags_column != "tags":
+            raise
+        rows = []
+        with suppress(NoHeaderError):
+            rows = read_table(path, (video_column,), remedy, least=2)
+        if not (columns := label_columns(rows, video_column)):
+            raise
+    if columns:
+        return [entry(row.where, row.get(video_column), flagged(row, columns)) for row in rows]
     entries = []
-    for row in read_table(path, (video_column, tags_column), remedy):
+    for row in rows:
         if row.overflows(tags_column):
             raise CoparseError(f'{row.where}: has more cells than the header. Put quotes round the tags: "sky, water".')
+        row.refuse_spill(tags_column)
         entries.append(entry(row.where, row.get(video_column), row.all(tags_column) or ""))
+    _note_spill(rows, entries, video_column, tags_column)
     return entries
+
+
+def _note_spill(rows: Sequence[Row], entries: Sequence[Entry], video_column: str, tags_column: str) -> None:
+    """Point out a cell beside the tags that is another row's tag, or could be one in a table with no list at all."""
+    known = {fold(tag) for each in entries for tag in each.tags}
+    no_list = all(len(each.tags) == 1 for each in entries)
+    for row, each in zip(rows, entries, strict=True):
+        if (at := row.beside(tags_column)) and at not in row.positions(video_column):
+            text = fold(row.cell(at))
+            is_word = re.fullmatch(r"[^\W\d_]+( [^\W\d_]+)?", text)
+            if text not in map(fold, each.tags) and (text in known or (no_list and is_word)):
+                console.print(f"{row.spill(at)} As it stands, it is not a tag.")
+                return
 
 
 def entry(where: str, video: object, value: Any) -> Entry:
@@ -42,25 +74,19 @@ def entry(where: str, video: object, value: Any) -> Entry:
     name = tidy(str(video))
     if not name:
         raise CoparseError(f"{where}: has tags but no video. Name the video on every row.")
+    if isinstance(value, _Pairs) and [key for key, _ in value] == [CHOICES]:
+        value = value[0][1]
     listed = isinstance(value, Iterable) and not isinstance(value, str)
     items = list(value) if listed else [value]
     if isinstance(value, Mapping) or any(isinstance(item, Iterable) and not isinstance(item, str) for item in items):
         raise CoparseError(f'{where}: the tags of "{name}" are nested. Give a flat list, such as [sky, water].')
-    tags = tuple(tag for item in items if item is not None for tag in split(str(item))) if items else (EMPTY,)
+    cells = [str(item) for item in items if item is not None] if items else [EMPTY]
+    tags = tuple(tag for cell in cells for tag in checked_split(cell, where))
     if not tags:
         raise CoparseError(
             f'{where}: "{name}" has no tags. Write them, or "{EMPTY}" if it shows none, or "{UNKNOWN}" if not known.'
         )
     return Entry(where, name, tags)
-
-
-def split(cell: str) -> list[str]:
-    """The tags in a cell, between commas, semicolons, bars or lines. pandas writes a list as ['sky', 'water']."""
-    cell = cell.strip()
-    if cell in ("[]", "\u2013", "\u2014"):  # editors turn a lone hyphen into a dash
-        return [EMPTY]
-    parts = re.split(r"[,;|\t\n\uff0c\u3001]", cell[1:-1] if re.fullmatch(r"\[[^][]*]", cell) else cell)
-    return [tag for part in parts if (tag := tidy(part).strip(QUOTES))]
 
 
 class _Pairs(list[tuple[str, Any]]):
@@ -91,7 +117,7 @@ def _read_yaml(path: Path) -> Any:
             return _Pairs((str(key.value), plain(value, depth + 1)) for key, value in node.value)
         if isinstance(node, yaml.SequenceNode) and depth < 4:
             return [plain(item, depth + 1) for item in node.value]
-        return node.value if isinstance(node, yaml.ScalarNode) else None
+        return node.value if isinstance(node, yaml.ScalarNode) and (node.style or node.value != "~") else None
 
     try:
         return plain(yaml.compose(read_text(path), yaml.BaseLoader))

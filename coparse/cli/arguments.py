@@ -30,7 +30,7 @@ def quote_text(argument: str, sweep: bool) -> str:
     if QUOTED.fullmatch(value) or (name == "ignore" and value.startswith("[")):
         return argument
     if name in ("tags", "videos") and value.startswith("[") and value.endswith("]"):
-        from coparse.annotations.tags import split  # here, so that --help does not wait for numpy
+        from coparse.annotations.tag_lists import split  # here, so that --help does not wait for numpy
 
         items = split if name == "tags" else _paths
         lists = re.split(r"] *, *\[", value[1:-1]) if sweep else [value[1:-1]]

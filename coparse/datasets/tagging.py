@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from coparse.annotations.legend import UNLABELLED, Legend, fold
 from coparse.annotations.naming import VideoNames, path_key
-from coparse.annotations.tags import EMPTY, UNKNOWN, Entry, entry, read_tags
+from coparse.annotations.tag_lists import EMPTY, UNKNOWN
+from coparse.annotations.tags import Entry, entry, read_tags
 from coparse.errors import CoparseError
 from coparse.media.video import Video
 from coparse.system.progress import console

@@ -7,7 +7,7 @@ from typing import Any
 
 from coparse.annotations.ignore import read_ignore
 from coparse.annotations.legend import MAX_LABELS, Legend
-from coparse.annotations.tags import UNKNOWN
+from coparse.annotations.tag_lists import UNKNOWN
 from coparse.checks import check_flag, check_range
 from coparse.collection import Collection
 from coparse.datasets.finding import Videos

@@ -72,6 +72,39 @@ def test_ways_to_write_a_legend(tmp_path, text):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "class_id,name,hex\n5,cow,#0000ff\n9,grass,#ff0000\n",
+        "Label ID,Class Name,RGB,count\n5,cow,0 0 255,12\n9,grass,255 0 0,40\n",
+        'id,name,colour\n5,cow,"0.0, 0.0, 1.0"\n9,grass,"(1.0, 0.0, 0.0, 1.0)"\n',
+        "id;label;r;g;b\n5;cow;0;0,001;1\n9;grass;1;0;0\n",
+    ],
+)
+def test_other_headings_and_colours_from_0_to_1(tmp_path, text):
+    legend = legend_from(tmp_path, text)
+    found = {at: (legend.names[at], legend.colours[at].tolist()) for at in legend.ids}
+    assert found == {5: ("cow", [0, 0, 255]), 9: ("grass", [255, 0, 0])}
+
+
+def test_columns_that_change_nothing_are_passed_over(tmp_path):
+    assert legend_from(tmp_path, ",no,name,notes\n0,1,cow,big\n1,2,grass,\n").names[1:] == ("cow", "grass")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("code,name\n5,cow\n9,grass\n", '"code" seems to hold ids'),
+        ("name,Farbe\ncow,#0000ff\ngrass,red\n", '"Farbe" seems to hold colours'),
+        ("name,colour\ncow,0 0 0.5\ngrass,255 0 0\n", "not a colour"),
+        ("name,aliases,description\nwater,sea, river\n", '"river" is under "description", but may have spilled'),
+    ],
+)
+def test_what_would_be_lost_is_named(tmp_path, text, message):
+    with pytest.raises(CoparseError, match=f"legend.csv, line 2: .*{message}"):
+        legend_from(tmp_path, text)
+
+
+@pytest.mark.parametrize(
     ("row", "message"),
     [
         ("2,sky", 'id 2 already belongs to "water"'),

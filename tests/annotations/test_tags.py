@@ -42,6 +42,13 @@ def workbook(path, **sheets):
         (".csv", ",tags,video\n0,\"['sky', 'red kayak']\",a.mp4\n1,['sky'],b.mp4\n"),
         (".csv", ' video , tags \n a.mp4 , "sky, red\xa0 kayak," \nb.mp4,\u201csky\u201d\n'),
         (".csv", 'video,tags\na.mp4,"sky\nred kayak"\nb.mp4,sky\n'),
+        (".csv", "video, tags, notes\na.mp4, sky; red kayak, lovely\nb.mp4, sky, dull\n"),
+        (".csv", 'video,tags,notes\na.mp4,"sky, red kayak", lovely\nb.mp4,sky,dull\n'),
+        (".csv", "video,sky,red kayak,water\na.mp4,1,1,0\nb.mp4,1,0,0\n"),
+        (".csv", "Videos\n;video;sky;red kayak;fps;notes\n0;a.mp4;x;TRUE;25;lovely\n1;b.mp4;1,0;;30;\n"),
+        (".csv", "video,tags_sky,tags_red kayak\na.mp4,True,True\nb.mp4,True,False\n"),
+        (".json", '[{"video": "a.mp4", "tags": {"choices": ["sky", "red kayak"]}}, {"video": "b.mp4", "tags": "sky"}]'),
+        (".yaml", "a.mp4: [sky, ~, red kayak]\nb.mp4: sky\n"),
         (".yaml", "a.mp4: [sky, red kayak]\nb.mp4: sky\n"),
         (".yml", "a.mp4:\n- sky\nb.mp4: sky\na.mp4: red kayak\n"),
         (".json", '\ufeff{\n\t"a.mp4": "sky, red kayak",\n\t"b.mp4": ["sky"]}'),
@@ -50,6 +57,48 @@ def workbook(path, **sheets):
 )
 def test_every_form_gives_the_clean_result(tmp_path, suffix, text):
     assert read(tmp_path / f"tags{suffix}", text) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "['sky' 'red kayak']",
+        "['sky'\n 'red kayak']",
+        "{'sky', 'red kayak'}",
+        "('sky', 'red kayak')",
+        '["sky", "red\\u0020kayak"]',
+        "[np.str_('sky'), np.str_('red kayak')]",
+        "array(['sky', 'red kayak'], dtype='<U9')",
+        'c("sky", "red kayak")',
+        '{sky,"red kayak"}',
+        '{"choices": ["sky", "red kayak"]}',
+        "sky\uff1bred kayak",
+        "sky\u060c red kayak",
+    ],
+)
+def test_lists_as_programs_print_them(tmp_path, cell):
+    quoted = cell.replace('"', '""')
+    assert read(tmp_path / "a.csv", f'video,tags\na,"{quoted}"') == {"a": ["sky", "red kayak"]}
+
+
+def test_brackets_and_quotes_within_a_tag_stay(tmp_path):
+    tags = ["bat (animal, flying)", 'cow "Bella"', "bird's nest", "c", "list"]
+    assert read(tmp_path / "a.json", json.dumps({"a": ", ".join(tags), "b": str(tags)})) == {"a": tags, "b": tags}
+
+
+def test_numbered_columns_of_ones_and_zeros_are_labels(tmp_path):
+    text = "video,tag_1,tag_2,tag_3\na,1,1,0\nb,0,0,0\n"
+    assert read(tmp_path / "a.csv", text) == {"a": ["tag_1", "tag_2"], "b": ["-"]}
+    assert read(tmp_path / "a.csv", "video,tag_1,tag_2\na,1,7\nb,0,\n") == {"a": ["1", "7"], "b": ["0"]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "noted"),
+    [("a,cow,grass", True), ('a,cow,grass\nb,"sky, grass",', True), ('a,cow,dull\nb,"sky, grass",', False)],
+)
+def test_a_note_that_could_be_a_tag_is_pointed_out(tmp_path, capsys, rows, noted):
+    assert read(tmp_path / "a.csv", f"video,tags,notes\n{rows}")["a"] == ["cow"]
+    assert ("may have spilled" in " ".join("".join(capsys.readouterr()).split())) == noted
 
 
 def test_tags_stay_text(tmp_path):
@@ -89,6 +138,14 @@ def test_a_numbered_column_can_be_chosen_alone(tmp_path):
         (".csv", 'video,tags\na,"sky, sea\nb,sky\n', "line 2: a quote"),
         (".csv", 'video,tags\na,"sky, sea\nb,"sky, sea"\n', "line 2: a quote"),
         (".csv", "video,tags,notes\na,sky,sea,lovely\n", "line 2: has more cells than the header"),
+        (".csv", "video,tags,notes\na,cow, grass\n", 'line 2: "grass" is under "notes", but may have spilled'),
+        (".csv", "video,tags\na,{cow, grass\n", "line 2: .* stray bracket"),
+        (".tsv", 'video\ttags\na\t{"text": "cow"}\n', "line 2: .* stray bracket"),
+        (".csv", "video,cow,grass\na,1,1\nb,2,1\n", 'line 3: has "2" under "cow"'),
+        (".csv", "video,cow,grass\na,1,1\nb,,\n", 'line 3: "b" has no tags'),
+        (".csv", "video,animals,checked\na,cow,1\n", '"cow" under "animals".*tags_column='),
+        (".csv", "video,label\na,1\nb,0\n", "tags_column="),
+        (".yaml", "a: ~", '"a" has no tags'),
         (".yaml", "a:\nb: sky", '"a" has no tags'),
         (".yaml", "a: [sky\nb: sea", "line 2: is not valid YAML"),
         (".yaml", "videos:\n  a: [sky]", "nested"),
