@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from coparse.errors import CoparseError, did_you_mean
@@ -37,6 +38,11 @@ def check_whole(name: str, value: object, low: int, high: float = math.inf) -> N
 def check_format(source: object, found: int, newest: int) -> None:
     if found > newest:
         raise CoparseError(f"{source} has format {found}, newer than {newest}. Upgrade coparse.")
+
+
+def is_run(folder: Path) -> bool:
+    """Whether a folder holds a run: finished, under way or stopped."""
+    return (folder / "run.json").is_file() or (folder / ".coparse").is_dir()
 
 
 def _up_to(high: float) -> str:

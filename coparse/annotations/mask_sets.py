@@ -99,21 +99,21 @@ def mask_sets(root: Path, wanted: Callable[[Path], bool] = lambda _: True) -> li
         elif is_mask(path) and wanted(path):
             loose[_stem(path, folder)] = Stored(path)
     # Loose masks go by a labels.json beside them, or by that of the run whose masks/ or masks/<video>/ they are.
-    beside = (folder / "labels.json", *(up / "labels.json" for up in folder.absolute().parents[:2] if _is_run(up)))
+    beside = (folder / "labels.json", *(up / "labels.json" for up in folder.absolute().parents[:2] if _is_mask_set(up)))
     legend = next((read_legend(path) for path in beside if loose and path.is_file()), None)
     return [each for each in (*sets, MaskSet(folder, loose, legend)) if each.files]
 
 
 def walk(path: Path) -> Iterator[Path]:
     """The files at or under path. The folder of a run or of an export is yielded whole."""
-    if not path.is_dir() or _is_run(path) or (path / LABELMAP).is_file():
+    if not path.is_dir() or _is_mask_set(path) or (path / LABELMAP).is_file():
         yield path
     else:
         for child in listing(path):
             yield from walk(child)
 
 
-def _is_run(folder: Path) -> bool:
+def _is_mask_set(folder: Path) -> bool:
     return (folder / "labels.json").is_file() and (folder / "masks").is_dir()
 
 

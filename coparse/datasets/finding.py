@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from coparse.annotations.naming import path_key
+from coparse.checks import is_run
 from coparse.errors import CoparseError
 from coparse.media.sampling import Sampling
 from coparse.media.video import Video
@@ -67,14 +68,14 @@ def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path]) -> Foun
     for path in paths:
         if path in files:
             yield _name(path, root), path
-        elif path in folders and path.resolve() not in skip and not _loops(path) and not _holds_run(path):
+        elif path in folders and path.resolve() not in skip and not _loops(path) and not _is_output(path):
             yield from _walk(path, root, stills, skip)
 
 
-def _holds_run(folder: Path) -> bool:
+def _is_output(folder: Path) -> bool:
     """A run, whole or stopped, a sweep, or an export."""
     exports = "metainfo.json", "labelmap.txt", "annotations/instances_default.json", "annotations/instances_train.json"
-    return any((folder / mark).exists() for mark in ("run.json", ".coparse", ".coparse-sweep.jsonl", *exports))
+    return is_run(folder) or any((folder / mark).exists() for mark in (".coparse-sweep.jsonl", *exports))
 
 
 def _loops(folder: Path) -> bool:
