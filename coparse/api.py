@@ -24,6 +24,7 @@ from coparse.results.folder import RunFolder
 from coparse.results.metrics import score
 from coparse.results.run import Run
 from coparse.settings import Settings, cache_root, load_settings, method_names
+from coparse.system.storage import storage_errors
 
 PathLike = str | Path
 
@@ -87,7 +88,8 @@ def parse(
         video_column=video_column,
         tags_column=tags_column,
     )
-    collection = inputs.collection(cache_root(settings.cache))
+    with storage_errors(cache=(cache := cache_root(settings.cache))):
+        collection = inputs.collection(cache)
     scratch = TemporaryDirectory(prefix="coparse-") if out is None else None
     folder = RunFolder(Path(scratch.name if scratch else str(out)))
     inputs.check_apart(folder.path, collection)

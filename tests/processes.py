@@ -1,4 +1,4 @@
-"""Real processes for tests. They fork from one server, so torch is imported once for them all."""
+"""Real processes for tests. Where they can, they fork from one server, so torch is imported once for them all."""
 
 import multiprocessing
 import os
@@ -6,13 +6,19 @@ import socket
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 PATIENCE = 300  # seconds, after which a process has hung
 
-_context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(
-    ["coparse.pipeline.job", "coparse.system.cluster", "coparse.cli.main", "coparse.cli.infer"]
-)
+POSIX = os.name == "posix"
+posix_only = pytest.mark.skipif(not POSIX, reason="needs POSIX's signals, limits or permissions")
+
+_context = multiprocessing.get_context("forkserver" if POSIX else "spawn")
+if POSIX:
+    _context.set_forkserver_preload(
+        ["coparse.pipeline.job", "coparse.system.cluster", "coparse.cli.main", "coparse.cli.infer"]
+    )
 
 
 class Process:
@@ -29,7 +35,7 @@ class Process:
         self.process.join(PATIENCE)
         hung = self.process.is_alive()
         self.process.kill()
-        self.output = self.log.read_text()
+        self.output = self.log.read_text(errors="replace")
         assert not hung, self.output
         return self.process.exitcode
 
@@ -46,4 +52,5 @@ def loopback():
     """The variables with which processes meet on this machine alone."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    return {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+    interface = {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)} if POSIX else {}
+    return {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port)} | interface

@@ -44,11 +44,7 @@ def draft_of(out: str | Path, command: str, video: Video, settings: Mapping[str,
         raise CoparseError(f"out={out} holds the video itself, which the result would displace. Choose another out=.")
     if (path := folder.path / "run.json").exists() and read_json(path)["format"] > FORMAT:
         raise CoparseError(f"{path}: was written by a newer coparse. Upgrade, or choose another out=.")
-    folder.begin()
-    try:
-        yield folder.draft
+    with folder.replacing() as draft:
+        yield draft
         record = {"format": FORMAT, "command": command, "version": version("coparse"), "video": video.record()}
-        (folder.draft / "run.json").write_text(json.dumps(record | {"settings": settings}, indent=2, default=str))
-        folder.commit()
-    finally:
-        folder.close()
+        (draft / "run.json").write_text(json.dumps(record | {"settings": settings}, indent=2, default=str))

@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import hydra
@@ -16,11 +17,13 @@ from coparse.cli import usage
 from coparse.cli.arguments import quote_text
 from coparse.errors import CoparseError
 from coparse.settings import CONF
+from coparse.system.storage import storage_errors
 
 
 def main(command: str | None = None) -> None:
     """Run a sub-command, by default the first argument. A fault that the user can mend gets no traceback."""
     typed = list(sys.argv)
+    _escape_unprintable()
     # Collecting among the objects that importing torch makes, and once more at exit, would take over half a second.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
@@ -39,6 +42,12 @@ def main(command: str | None = None) -> None:
         sys.argv = typed
 
 
+def _escape_unprintable() -> None:
+    """Print a character that stdout's encoding lacks as its escape, as stderr does. Windows' pipes are not UTF-8."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def _message(error: Exception) -> str:
     advice = ". Mend that and give the command again: it will reuse whatever was cached."
     return f"{error}{advice if isinstance(error, OSError) else ''}"
@@ -53,9 +62,11 @@ def _run(command: str, *arguments: str, typed: list[str]) -> None:
 
     @hydra.main(config_path=str(CONF), config_name=command, version_base="1.3")
     def start(cfg: DictConfig) -> Any:
+        _escape_unprintable()  # a launcher may run this in another process
         sys.argv = typed  # Lightning's Trainer starts its other processes from this
         try:
-            return import_module(f"coparse.cli.{command}").main(cfg)
+            with storage_errors(out=cfg.get("out") and str(cfg.out)):
+                return import_module(f"coparse.cli.{command}").main(cfg)
         except (CoparseError, OSError) as error:
             if sweep:  # the other jobs go on, and Hydra names the one that failed
                 raise

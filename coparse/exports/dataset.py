@@ -24,6 +24,7 @@ from coparse.results.scores import pixel_confidence
 from coparse.system.atomic import PARTIAL
 from coparse.system.files import VIDEO_SUFFIXES
 from coparse.system.progress import track
+from coparse.system.storage import storage_errors
 from coparse.system.text import existing
 from coparse.system.workers import parallel
 
@@ -80,7 +81,7 @@ def export(
     if images and not lone_json:
         jobs = with_pixels(run, chosen, moved_to)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=PARTIAL, dir=out.parent) as scratch:
+    with storage_errors(out=out), TemporaryDirectory(prefix=PARTIAL, dir=out.parent) as scratch:
         made = folder = Path(scratch, "export")
         folder.mkdir()
         with closing(parallel(prepare, jobs)) as items:

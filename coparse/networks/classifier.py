@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from coparse.checks import check_format
@@ -82,8 +82,8 @@ class Classifier(nn.Module):
     def save(self, path: Path, **provenance: Any) -> None:
         """Write a safetensors file that load_classifier reads. provenance says how the weights were made."""
         weights = {name: tensor.contiguous() for name, tensor in self.state_dict().items()}
-        with atomic(path) as partial:
-            save_file(weights, partial, {"coparse": json.dumps(self.record() | provenance)})
+        with atomic(path) as partial:  # safetensors' own save_file ignores the umask
+            partial.write_bytes(save(weights, {"coparse": json.dumps(self.record() | provenance)}))
 
 
 def load_classifier(source: str | Path, trusted: Mapping[str, Any] | None = None) -> Classifier:

@@ -32,9 +32,9 @@ def is_code(name: str) -> bool:
 
 if __name__ == "__main__":
     import torch
-    from safetensors.torch import save_file
+    from safetensors.torch import save
 
     from coparse.networks.siglip import TextTower
 
     tower = TextTower().requires_grad_(False)
-    save_file({"words": torch.stack([tower(word) for word in WORDS]).half()}, EMBEDDINGS)
+    EMBEDDINGS.write_bytes(save({"words": torch.stack([tower(word) for word in WORDS]).half()}))

@@ -20,10 +20,11 @@ from coparse.pipeline.stages import Pipeline
 from coparse.pipeline.writer import RunWriter
 from coparse.results.records import Example
 from coparse.results.run import Run
-from coparse.settings import Settings
+from coparse.settings import Settings, cache_root
 from coparse.system.devices import choose_device, library_threads, precompiled_attention, present_devices
 from coparse.system.process_group import ProcessGroup
 from coparse.system.progress import progress
+from coparse.system.storage import storage_errors
 from coparse.system.workers import cores, parallel
 
 T = TypeVar("T")
@@ -59,8 +60,9 @@ class Job:
 
     def _work(self, group: ProcessGroup) -> tuple[Path, dict[str, float]]:
         collection, settings = self.collection, self.settings
-        with library_threads(1), precompiled_attention(), ExitStack() as stack:
-            writer = RunWriter(out := group.all_gather(self.out)[0], collection.legend)
+        out, cache = group.all_gather(self.out)[0], cache_root(settings.cache)
+        with library_threads(1), precompiled_attention(), storage_errors(out=out, cache=cache), ExitStack() as stack:
+            writer = RunWriter(out, collection.legend)
             if not group.rank:
                 stack.enter_context(writer.begin())
             pipeline = Pipeline(collection, settings, choose_device(settings.device, group.local_rank))
@@ -68,7 +70,7 @@ class Job:
             learned = self.model.tensors(weights) if self.model else None
             examples: Sequence[Example] = ()
 
-            with stages.timed("describe"):
+            with stages.timed("describe"), storage_errors(cache=cache, out=out):
                 stages.read()
                 lease = stack.enter_context(pipeline.cache.lease(video.fingerprint for video in stages.videos))
                 first_lease = lease.with_name(group.all_gather(lease.name)[0])
@@ -78,7 +80,7 @@ class Job:
                     check_cost(pipeline, stages.videos, out, group.size)
                 group.all_gather(None)  # so that a refusal comes before anyone's hours of work
                 stages.each("Describing", pipeline.describer.describe)
-            with stages.timed("label"):
+            with stages.timed("label"), storage_errors(cache=cache):
                 _ = pipeline.words  # embedded once, before threads want them
                 if learned is None:
                     learned, examples = ({}, ()) if group.rank else stages.learn(self.report)

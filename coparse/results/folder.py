@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from coparse.errors import CoparseError
 from coparse.results.manifest import Manifest, is_changed
+from coparse.system.storage import storage_errors
 
 FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
 FOLDERS = ("masks", "scores", "model", "report")
@@ -56,6 +57,14 @@ class RunFolder:
         except OSError as error:
             self.close()
             raise CoparseError(f"Cannot write in {self.path}: {error.strerror}. Choose another out=.") from error
+
+    @contextmanager
+    def replacing(self) -> Iterator[Path]:
+        """Yield an empty draft, which replaces the earlier run if the block ends well."""
+        self.begin()
+        with closing(self), storage_errors(out=self.path):
+            yield self.draft
+            self.commit()
 
     def commit(self) -> None:
         """Put the draft in the place of the earlier run."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from coparse.annotations.legend import Legend
 from coparse.annotations.masks import read_mask
-from coparse.checks import check_format
+from coparse.checks import check_format, is_run
 from coparse.errors import CoparseError, did_you_mean
 from coparse.results.arrays import Arrays
 from coparse.results.flags import Flag, flag_tags
@@ -41,7 +41,7 @@ class Run:
     def open(cls, path: Path | str, owner: object = None) -> "Run":
         path = Path(path).expanduser().resolve()
         if not (path / "run.json").is_file():
-            if RunFolder(path).manifest.path.parent.is_dir():
+            if is_run(path):
                 raise CoparseError(f"The run in {path} has not finished. Wait for it, or give its command again.")
             hint = did_you_mean(path.name, (other.parent.name for other in path.parent.glob("*/run.json")))
             raise CoparseError(f"{path} is not a run: it has no run.json. Give the folder that out= named.{hint}")
@@ -99,7 +99,7 @@ class Run:
     def frames(self, video: str) -> Iterator[FrameRecord]:
         """Stream a video's frames, each with its name, time, cover and confidence."""
         path, count = self.path / "scores" / f"{video}.jsonl", 0
-        with suppress(FileNotFoundError, ValueError), path.open() as lines:
+        with suppress(FileNotFoundError, ValueError), path.open("rb") as lines:
             for line in lines:
                 yield FrameRecord(**json.loads(line))
                 count += 1
@@ -131,16 +131,12 @@ class Run:
             raise CoparseError(
                 f"{source.manifest.path} is missing, so the run's own files are not known. Copy it by hand."
             )
-        target.begin()
-        try:
+        with target.replacing() as draft:
             for origin, names in source.manifest.read(source.path):
-                copy = target.draft / origin.relative_to(source.path)
+                copy = draft / origin.relative_to(source.path)
                 copy.mkdir(exist_ok=True)
                 for name in names:
                     if (origin / name).exists():
                         shutil.copyfile(origin / name, copy / name)
-            Run.open(target.draft)
-            target.commit()
-        finally:
-            target.close()
+            Run.open(draft)
         return Run.open(target.path)

@@ -12,6 +12,7 @@ from coparse.errors import CoparseError
 from coparse.networks.classifier import read_checkpoint
 from coparse.system.atomic import atomic
 from coparse.system.progress import console
+from coparse.system.storage import storage_errors
 
 BEST, LAST = "best.ckpt", "last.ckpt"
 
@@ -50,7 +51,7 @@ class Checkpoints(Checkpoint):
 
     def _save(self, trainer: pl.Trainer, name: str, weights_only: bool) -> None:
         if trainer.is_global_zero:
-            with atomic(self.out / name) as partial:
+            with storage_errors(out=self.out), atomic(self.out / name) as partial:
                 trainer.save_checkpoint(partial, weights_only)
         else:
             trainer.save_checkpoint(self.out / name, weights_only)  # writes nothing, but all processes must take part

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import shutil
@@ -19,7 +20,7 @@ from coparse.networks.siglip import SIGLIP
 from coparse.settings import CONF, Settings, load_settings
 from tests.farm import FARM, TAGS, add, command, infer, masks
 from tests.networks.weights import needs
-from tests.processes import ROOT
+from tests.processes import ROOT, posix_only
 
 CHOICES = [
     (path.parent.name, path.stem) for group in ("quality", "method", "experiment") for path in CONF.glob(f"{group}/*")
@@ -50,7 +51,10 @@ def test_the_command_line_and_python_agree_on_every_config(group, choice):
     build_labeller(options["method"])
 
 
-@pytest.mark.parametrize("name", ["my clips, (new) 海", "2024", '[a]=b\'s ${x} "c"', "true", "a\\b:*?"])
+NOT_ON_WINDOWS = [pytest.param(name, marks=posix_only) for name in ('[a]=b\'s ${x} "c"', "a\\b:*?")]
+
+
+@pytest.mark.parametrize("name", ["my clips, (new) 海", "2024", "true", *NOT_ON_WINDOWS])
 def test_awkward_paths_are_typed_as_they_are(farm, reference, name):
     Path("clips").rename(name)
     Path("tags.csv").rename(f"{name}.csv")
@@ -63,6 +67,7 @@ def test_awkward_paths_are_typed_as_they_are(farm, reference, name):
 
 def test_the_home_folder_from_another_folder(farm, reference, monkeypatch):
     monkeypatch.setenv("HOME", str(farm))
+    monkeypatch.setenv("USERPROFILE", str(farm))
     monkeypatch.chdir("truth")
     assert infer("videos=~/clips", "tags=~/tags.csv", "complete=true", "out=~/run", "cache=~/cache") == 0
     assert masks(farm / "run") == masks(reference) and sorted(path.name for path in Path().iterdir()) == list(TAGS)
@@ -94,6 +99,12 @@ def test_a_list_of_videos_is_typed_as_it_is(farm):
 @pytest.mark.parametrize("name", ["tags", "videos"])
 def test_a_sweep_over_lists_keeps_them_apart(name):
     assert quote_text(f"{name}=[sky, red kayak],[sea]", sweep=True) == f'{name}=["sky","red kayak"],["sea"]'
+
+
+def test_a_name_that_stdout_cannot_encode_is_escaped(farm, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "cp1252", write_through=True))
+    assert infer("videos=clips/dune.mp4", "tags=[sky]", "out=海") == 0
+    assert rb"\u6d77" in printed.getvalue()
 
 
 def test_runs_with_no_out_never_share_a_folder(farm, capsys):

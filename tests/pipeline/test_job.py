@@ -1,7 +1,6 @@
 """Runs that are stopped, repeated or made side by side."""
 
 import os
-import resource
 import shutil
 import signal
 from collections import Counter
@@ -13,14 +12,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from coparse import Hint
+from coparse import Hint, export
 from coparse.describe.networks import Networks
 from coparse.errors import CoparseError
 from coparse.networks.classifier import Classifier
 from coparse.pipeline import estimate
+from coparse.pipeline.stages import Pipeline
 from tests.clips import write_clip
 from tests.farm import FARM, TAGS, accuracy, add, film, infer, masks, parse, stored
-from tests.processes import Process
+from tests.processes import Process, posix_only
 from tests.tiny import TINY
 
 
@@ -43,19 +43,20 @@ def stopped(where, call, number):
     return infer(*FARM, "out=run")
 
 
+@posix_only
 @pytest.mark.parametrize(
-    ("where", "call", "number"),
+    ("where", "call", "name"),
     [
-        ("numpy.lib.format:write_array", 30, signal.SIGKILL),  # inside a cache file
-        ("coparse.pipeline.stages:Pipeline.sample", 1, signal.SIGKILL),
-        ("coparse.pipeline.stream:write_mask", 7, signal.SIGKILL),
-        ("coparse.results.folder:_merge", 1, signal.SIGKILL),  # while the run is put in place
-        ("numpy.lib.format:write_array", 30, signal.SIGINT),
-        ("coparse.pipeline.stream:write_mask", 7, signal.SIGINT),
+        ("numpy.lib.format:write_array", 30, "SIGKILL"),  # inside a cache file
+        ("coparse.pipeline.stages:Pipeline.sample", 1, "SIGKILL"),
+        ("coparse.pipeline.stream:write_mask", 7, "SIGKILL"),
+        ("coparse.results.folder:_merge", 1, "SIGKILL"),  # while the run is put in place
+        ("numpy.lib.format:write_array", 30, "SIGINT"),
+        ("coparse.pipeline.stream:write_mask", 7, "SIGINT"),
     ],
 )
-def test_a_stopped_run_resumes_to_the_same_masks(farm, reference, where, call, number):
-    process = Process(stopped, where, call, number)
+def test_a_stopped_run_resumes_to_the_same_masks(farm, reference, where, call, name):
+    process = Process(stopped, where, call, number := signal.Signals[name])
     assert process.wait() == (130 if number == signal.SIGINT else -number), process.output
     assert "Traceback" not in process.output and not Path("run/run.json").exists()
     done = {path: time for path, time in stored().items() if not path.name.startswith(".")}
@@ -66,6 +67,8 @@ def test_a_stopped_run_resumes_to_the_same_masks(farm, reference, where, call, n
 
 def cramped(limit):
     """No file may grow past the limit, so writes fail partway as on a full disk."""
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, before[1]))
     message = infer(*FARM, "out=run", "report=true")
@@ -73,15 +76,46 @@ def cramped(limit):
     return message
 
 
+@posix_only
 @pytest.mark.parametrize(("limit", "warm"), [(2000, False), (2000, True), (12000, True)])
 def test_a_full_disk_is_a_message_and_the_run_resumes(farm, reference, limit, warm):
     if warm:
         parse(out="run")
     process = Process(cramped, limit)
     assert process.wait() == 1 and "reuse whatever was cached" in process.output, process.output
-    assert "Traceback" not in process.output
+    assert "Traceback" not in process.output and "Errno" not in process.output
+    assert (f"out={farm / 'run'}" if warm else f"cache={farm / 'cache'}") + " has no room" in process.output
     assert masks("run") == masks(reference) if warm else not Path("run/run.json").exists()
     assert infer(*FARM, "out=run") == 0 and masks("run") == masks(reference)
+
+
+@posix_only  # Windows deletes no open file
+@pytest.mark.parametrize("stage", ["sample", "paint"])
+def test_a_cache_deleted_during_the_run_is_named(farm, monkeypatch, stage):
+    original = getattr(Pipeline, stage)
+
+    def delete(*arguments):
+        shutil.rmtree("cache", ignore_errors=True)
+        return original(*arguments)
+
+    monkeypatch.setattr(Pipeline, stage, delete)
+    with pytest.raises(CoparseError, match=r"cache=.*cache lost files"):
+        parse(out="run")
+    assert not Path("run/run.json").exists()
+
+
+@posix_only
+@pytest.mark.parametrize("umask", [0o002, 0o077])
+def test_every_file_follows_the_umask(farm, umask):
+    before = os.umask(umask)
+    try:
+        parse(out="made/run", cache="made/cache", report=True).save("made/copy")
+        Classifier(["sky"], TINY, 4).save(Path("made/classifier.safetensors"))
+        export("made/run", format="coco", out="made/coco.zip")
+    finally:
+        os.umask(before)
+    modes = {path: path.stat().st_mode & 0o777 for path in Path("made").rglob("*")}
+    assert not [path for path, mode in modes.items() if mode != (0o777 if path.is_dir() else 0o666) & ~umask]
 
 
 def test_a_run_that_the_disk_cannot_hold_is_refused_at_once(farm, monkeypatch):

@@ -2,7 +2,6 @@ import errno
 import itertools
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -115,7 +114,7 @@ def test_a_live_run_holds_its_folder_and_a_killed_one_does_not(tmp_path):
         with pytest.raises(CoparseError, match="Another run is writing"):
             make_run(tmp_path)
         assert (RunFolder(tmp_path).draft / "half").exists()
-        live.send_signal(signal.SIGKILL)
+        live.kill()
     with pytest.raises(CoparseError, match="has not finished"):
         Run.open(tmp_path)
     assert "half" not in contents(make_run(tmp_path).path)

@@ -13,7 +13,7 @@ from coparse.system.cluster import launch
 from coparse.system.process_group import ProcessGroup
 from coparse.system.workers import allowed_cores, cores
 from tests.farm import ARGUMENTS, FARM, infer, masks, parse, stored
-from tests.processes import PATIENCE, ROOT, Process, loopback
+from tests.processes import PATIENCE, ROOT, Process, loopback, posix_only
 from tests.tiny import TinyBackbone
 
 
@@ -68,6 +68,7 @@ def test_processes_on_one_machine_meet_without_a_server():
     assert launch(has_no_server, 2, 1) == [True, True]
 
 
+@posix_only
 def test_a_killed_worker_ends_the_run_clearly_and_resumably(farm, reference):
     Path("kill").touch()
     assert "Process 1 of this run was ended by SIGKILL" in infer(*FARM, FRAGILE, "devices=2", "out=run")
@@ -89,7 +90,7 @@ def test_two_machines_give_the_same_masks_and_one_summary(farm, reference):
     assert "Labelled 20 frames" in first.output and "Labelled" not in second.output
 
 
-@pytest.mark.parametrize(("fault", "code"), [("kill", -signal.SIGKILL), ("refuse", 1)])
+@pytest.mark.parametrize(("fault", "code"), [pytest.param("kill", -9, marks=posix_only), ("refuse", 1)])
 def test_a_machine_that_stops_does_not_hang_the_other(farm, fault, code):
     Path(fault).touch()
     first, second = nodes([FRAGILE], [FRAGILE])

@@ -15,6 +15,7 @@ from coparse.errors import CoparseError
 from coparse.media.images import resize_nearest
 from coparse.media.pictures import shrink
 from coparse.system.atomic import atomic
+from coparse.system.storage import storage_errors
 
 MARK = "coparse cutout"
 SIDE = 1600  # of the preview, at most
@@ -37,7 +38,7 @@ def destinations(out: str | Path, inputs: Sequence[Path]) -> tuple[Path, Path]:
 def write(paths: tuple[Path, Path], mask: np.ndarray, preview: np.ndarray) -> None:
     image, notes = Image.fromarray(mask.astype(np.uint8) * 255), PngInfo()
     notes.add_text("Comment", _mark(image))
-    with atomic(paths[0]) as first, atomic(paths[1]) as second:
+    with storage_errors(out=paths[0]), atomic(paths[0]) as first, atomic(paths[1]) as second:
         image.save(first, "PNG", pnginfo=notes)
         Image.fromarray(preview).save(second, "JPEG", quality=90, comment=MARK)
 
