@@ -15,14 +15,14 @@ from torch.nn.functional import normalize
 
 from coparse.labellers.selection import select
 
-N, DIM, LOOKS, TILE = 10, 448, 60, 4096
+N, DIM, PROTOTYPES, TILE = 10, 448, 60, 4096
 
 
 def regions(count: int, device: str) -> tuple[Tensor, Tensor]:
     """Unit features in clusters of unequal size and spread around a common direction, and a ψ high on a few of them."""
     torch.manual_seed(0)
-    look = torch.multinomial(1 / torch.arange(1.0, LOOKS + 1), count, replacement=True)
-    centres = 0.6 * torch.randn(DIM) + torch.randn(LOOKS, DIM)
+    look = torch.multinomial(1 / torch.arange(1.0, PROTOTYPES + 1), count, replacement=True)
+    centres = 0.6 * torch.randn(DIM) + torch.randn(PROTOTYPES, DIM)
     variation = torch.randn(count, 24) @ torch.randn(24, DIM) / 24**0.5 + 0.5 * torch.randn(count, DIM)
     features = normalize(centres[look] + (0.4 + 0.6 * torch.rand(count, 1)) * variation)
     psi = torch.sigmoid(torch.where(look % 5 == 1, 2.0, -3.0) + torch.randn(count))
@@ -36,13 +36,13 @@ def ours(features: Tensor, psi: Tensor) -> list[int]:
 
 def plain(features: Tensor, psi: Tensor) -> list[int]:
     """Every candidate's gain at every step, in tiles."""
-    trust = psi / psi.max()
+    relevance = psi / psi.max()
     best, own, picks = torch.full_like(psi, -1), psi.clone(), []
     for _ in range(N):
-        tiles = (trust[:, None] * features).split(TILE)
-        gains = torch.cat([(tile @ features.T).sub_(best).relu_() @ trust for tile in tiles])
-        picks.append(pick := int((N * gains / trust.sum() + own).argmax()))
-        best, own[pick] = best.maximum(trust[pick] * (features @ features[pick])), -torch.inf
+        tiles = (relevance[:, None] * features).split(TILE)
+        gains = torch.cat([(tile @ features.T).sub_(best).relu_() @ relevance for tile in tiles])
+        picks.append(pick := int((N * gains / relevance.sum() + own).argmax()))
+        best, own[pick] = best.maximum(relevance[pick] * (features @ features[pick])), -torch.inf
     return picks
 
 

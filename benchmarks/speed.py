@@ -19,7 +19,9 @@ from benchmarks.films import SOURCES, film, films
 from benchmarks.meter import Cost, measure
 from benchmarks.per_frame import PerFrame
 from coparse.datasets.known import load_dataset
-from coparse.describe.looks import CROPS_PER_KEYFRAME, LOOKS
+from coparse.describe.cache import load
+from coparse.describe.patches import Patches
+from coparse.describe.prototypes import CROPS_PER_KEYFRAME, PROTOTYPES
 from coparse.media.video import Video
 from coparse.settings import load_settings
 from coparse.system.devices import choose_dtype
@@ -84,7 +86,7 @@ class Bench:
             one, ten = (self.infer(f"videos={path}", TAGS, f"cache=cache-{path.stem}") for path in inputs)
             figures = {"s": ten.seconds, "time ratio": ten.seconds / one.seconds, "GB": ten.gigabytes}
             show(title, figures | {"memory ratio": ten.gigabytes / one.gigabytes})
-        size = sum(path.stat().st_size for path in (self.scratch / "cache-3000").rglob("*.npz"))
+        size = sum(path.stat().st_size for path in (self.scratch / "cache-3000").rglob("*.zip"))
         show("Cache", {"GB for an hour at 25 frames a second": size / 3000 * 25 * 3600 / 1e9})
 
     def throughput(self) -> None:
@@ -109,10 +111,10 @@ def _flop_ratio(frame: np.ndarray, cache: Path) -> float:
             work()
         return counter.get_total_flops()
 
-    grids = [np.load(path)["scales"].shape[:3] for path in cache.rglob("patches-*.npz")]
+    grids = [load(path, Patches).shape for path in cache.rglob("patches-*.zip")]
     keyframe = flop(lambda: model.backbone(torch.zeros(1, 3, 14 * grids[0][1], 14 * grids[0][2])))
     crop = flop(lambda: model.tower(torch.zeros(1, 3, 224, 224)))
-    head = flop(lambda: model.tower.embed(torch.zeros(LOOKS, 768)))
+    head = flop(lambda: model.tower.embed(torch.zeros(PROTOTYPES, 768)))
     crops = load_settings().describe.crops
     ours = sum(keys * keyframe + min(crops, CROPS_PER_KEYFRAME * keys) * crop + head for keys, _, _ in grids)
     return flop(lambda: model([frame], torch.zeros(5, 768))) / ours

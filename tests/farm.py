@@ -87,7 +87,7 @@ def accuracy(run, video, ids):
 
 def stored(cache="cache"):
     """When each file of the cache was written."""
-    return {path: path.stat().st_mtime_ns for path in Path(cache).glob("coparse-videos/*/*.npz")}
+    return {path: path.stat().st_mtime_ns for path in Path(cache).glob("coparse-videos/*/*.zip")}
 
 
 class Counting(TinyBackbone):

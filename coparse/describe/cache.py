@@ -4,24 +4,24 @@ import hashlib
 import json
 import lzma
 import os
-import re
 import shutil
 import uuid
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import is_dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from coparse.errors import CoparseError
 from coparse.system.atomic import PARTIAL, atomic
 
-Arrays = Mapping[str, np.ndarray]
-
-HEADER = r"'descr': '(.*?)', 'fortran_order': (\w+), 'shape': \((.*?)\)"  # of a .npy file
+T = TypeVar("T")
 
 
 def key(*parts: object) -> str:
@@ -29,29 +29,23 @@ def key(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def store(path: Path, arrays: Arrays, compress: Collection[str] = ()) -> None:
-    """Write an .npz file, deflating only the named arrays, and those lightly."""
-    with atomic(path) as partial, zipfile.ZipFile(partial, "w", compresslevel=4) as archive:
-        for name, array in arrays.items():
-            archive.compression = zipfile.ZIP_DEFLATED if name in compress else zipfile.ZIP_STORED
-            with archive.open(f"{name}.npy", "w") as file:
-                np.lib.format.write_array(file, np.asarray(array), allow_pickle=False)
+def store(path: Path, value: Any, compress: bool = False) -> None:
+    """Write an array, a number, or a dataclass of those, as a zip file with one safetensors member for each.
+
+    The zip gives checksums. Its members are not .npy, as numpy parses those with ast, which can crash in threads.
+    """
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with atomic(path) as partial, zipfile.ZipFile(partial, "w", method, compresslevel=4) as archive:
+        for name, array in (vars(value) if is_dataclass(value) else {"value": value}).items():
+            archive.writestr(name, safetensors.numpy.save({name: np.asarray(array, order="C")}))
 
 
-def load(path: Path, *names: str) -> Arrays:
-    """Read the named arrays, or all of them."""
+def load(path: Path, kind: type[T]) -> T:
+    """Read back a value of the type that was stored."""
     with zipfile.ZipFile(path) as archive:
-        members = [f"{name}.npy" for name in names] or archive.namelist()
-        return {member.removesuffix(".npy"): _array(archive.read(member)) for member in members}
-
-
-def _array(content: bytes) -> np.ndarray:
-    """np.load reads the header with ast, which in some Pythons crashes when two threads use it at once."""
-    start = content.index(b"\n", 10) + 1  # after ten bytes of magic, the header is one line
-    ((kind, fortran, sides),) = re.findall(HEADER, content[10:start].decode())
-    shape = [int(side) for side in re.findall(r"\d+", sides)]
-    values = np.frombuffer(content, kind, offset=start)
-    return values.reshape(shape, order="F" if fortran == "True" else "C").copy(order="K")
+        arrays = {name: safetensors.numpy.load(archive.read(name))[name] for name in archive.namelist()}
+    values: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in arrays.items()}
+    return kind(**values) if is_dataclass(kind) else values["value"]
 
 
 def is_whole(path: Path) -> bool:

@@ -2,24 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
 import torch.nn.functional as F
 
 from coparse.annotations.ignore import Ignore
-from coparse.describe.cache import Arrays, Cache, is_whole, key, store
+from coparse.describe.cache import Cache, is_whole, key, store
 from coparse.describe.description import Description, Span
 from coparse.describe.hypercolumns import hypercolumns
 from coparse.describe.light import brighten
-from coparse.describe.looks import describe_looks
-from coparse.describe.motion import Motion
+from coparse.describe.motion import MotionEstimator
 from coparse.describe.networks import Networks
-from coparse.describe.patches import classify_patches, describe_classes, describe_patches, features_of
+from coparse.describe.patches import classify_patches, describe_classes, describe_patches
+from coparse.describe.pictures import Pictures
 from coparse.describe.pooling import pooling_weights
+from coparse.describe.prototypes import Prototypes, describe_prototypes
 from coparse.describe.sizes import Sizes
-from coparse.describe.spans import Footage, split
+from coparse.describe.spans import Footage, Timeline, split
 from coparse.errors import CoparseError
 from coparse.media.video import Frame, Video
 from coparse.networks.backbones import backbone_id
@@ -32,8 +34,24 @@ from coparse.supervoxels.stream import Supervoxels, segment
 from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
-VERSION = 1  # raise it when a change to this package would alter what is cached
-COMPRESSED = ("moves", "trust", "ids", "columns")
+VERSION = 2  # raise it when a change to this package would alter what is cached
+COMPRESSED = ("motion", "supervoxels", "pooling")
+ON_CPU = ("timeline", "motion", "pictures", "supervoxels", "pooling")  # the other stages run networks
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a stage is given. It reads earlier stages from the span, so a resumed run computes from the same values."""
+
+    span: Span
+    footage: Footage
+    sizes: Sizes
+    estimator: MotionEstimator
+
+    @property
+    def keyframes(self) -> list[np.ndarray]:
+        """Their pixels, at the working size."""
+        return [self.footage.frames[at].pixels for at in self.span.timeline.keyframes]
 
 
 class Describer:
@@ -52,42 +70,53 @@ class Describer:
         )
         self.weights = {"backbone": backbone_id(settings.backbone)}
         arithmetic = networks.device.type, str(networks.dtype)
-        keys = {"outline": key(VERSION, self.settings.patches, ignore.fingerprint)}
-        keys["motion"] = key(keys["outline"], self.settings.keyframes)
-        keys["supervoxels"] = key(keys["outline"], asdict(self.supervoxels))
-        keys["pooling"] = key(keys["motion"], keys["supervoxels"])
-        keys["patches"] = key(keys["motion"], settings.backbone, self.weights["backbone"], arithmetic)
+        self.keys = {"spans": key(VERSION, self.settings.patches, ignore.fingerprint)}
+        self._stages: dict[str, Callable[[Inputs], Any]] = {}
+        add, trunk = self._add, (settings.backbone, self.weights["backbone"], arithmetic)
+        add("timeline", self._timeline, ["spans"], self.settings.keyframes)
+        add("motion", lambda x: x.estimator.estimate(x.span.timeline.keyframes), ["timeline"])
+        add("pictures", lambda x: Pictures.encode(x.keyframes), ["timeline"])
+        add("supervoxels", self._supervoxels, ["spans"], asdict(self.supervoxels))
+        add("pooling", lambda x: pooling_weights(x.span.ids, x.span.motion, x.sizes.grid), ["motion", "supervoxels"])
+        add("patches", lambda x: describe_patches(x.keyframes, x.sizes.grid, networks), ["timeline"], *trunk)
         if classifier:
             self.weights["classifier"] = classifier.fingerprint
-            keys["classes"] = key(keys["patches"], classifier.fingerprint)
+            add("classes", self._classes, ["patches"], classifier.fingerprint)
         if settings.text:
             self.weights["text"] = weights_id(SIGLIP)
-            keys["looks"] = key(keys["patches"], self.settings.crops, self.weights["text"])
+            add("prototypes", self._prototypes, ["patches"], self.settings.crops, self.weights["text"])
         if self.settings.features == "vgg":
             self.weights["vgg"] = weights_id(VGG16)
-            keys["vgg"] = key(keys["supervoxels"], self.weights["vgg"], arithmetic)
-        self.keys = keys
+            add("vgg", self._hypercolumns, ["supervoxels"], self.weights["vgg"], arithmetic)
+
+    def _add(self, name: str, compute: Callable[[Inputs], Any], reads: list[str], *settings: object) -> None:
+        """Add a cached stage. compute gives a value that `store` takes, and settings is all else that it depends on."""
+        self.keys[name], self._stages[name] = key([self.keys[stage] for stage in reads], *settings), compute
 
     def description(self, video: Video) -> Description:
         """Where a video's description is, or will be."""
         return Description(self.cache.videos / video.fingerprint, self.keys)
 
     def describe(self, video: Video, advance: Callable[[float], None]) -> None:
-        """Complete the description. advance is told of the frames as they are done."""
+        """Complete the description. advance is called with the number of frames just done."""
         description = self.description(video)
         with self.cache.writing(video.fingerprint):
-            if is_whole(description.outline) and not any(map(self._lacking, description.spans())):
+            if is_whole(description.span_count) and not any(map(self._lacking, description.spans())):
                 advance(video.estimated_frames)
                 return
             sizes = Sizes.of(video.size, self.settings.patches)
 
             def complete(numbered: tuple[int, Footage]) -> None:
                 number, footage = numbered
-                self._complete(Span(description, number), footage, sizes)
+                inputs = Inputs(Span(description, number), footage, sizes, MotionEstimator(footage.frames, sizes))
+                for stage in self._lacking(inputs.span):
+                    with nullcontext() if stage in ON_CPU else exclusive(self.networks.device):
+                        value = self._stages[stage](inputs)
+                    store(inputs.span.path(stage), value, stage in COMPRESSED)
                 advance(len(footage.frames) - footage.continues)
 
             spans = sum(1 for _ in parallel(complete, enumerate(split(self._frames(video, sizes)))))
-            store(description.outline, {"spans": np.array(spans)})
+            store(description.span_count, spans)
 
     def _frames(self, video: Video, sizes: Sizes) -> Iterator[Frame]:
         """The frames at the working size, with what is ignored painted out, so that it sways nothing."""
@@ -99,49 +128,27 @@ class Describer:
             yield replace(frame, pixels=brighten(pixels))
 
     def _lacking(self, span: Span) -> list[str]:
-        return [stage for stage in self.keys if stage != "outline" and not is_whole(span.path(stage))]
+        return [stage for stage in self._stages if not is_whole(span.path(stage))]
 
-    def _complete(self, span: Span, footage: Footage, sizes: Sizes) -> None:
-        """Each stage reads earlier ones back from the cache, so a resumed run computes from the very same values."""
-        networks, motion = self.networks, Motion(footage.frames, sizes)
+    def _timeline(self, inputs: Inputs) -> Timeline:
+        indices = np.array([frame.index for frame in inputs.footage.frames])
+        return Timeline(indices, inputs.estimator.keyframes(self.settings.keyframes), inputs.footage.continues)
 
-        def keyframes() -> list[np.ndarray]:
-            return [footage.frames[at].pixels for at in span.motion["keys"]]
-
-        def classes() -> Arrays:
-            if self.shares_trunk:
-                return classify_patches(span.patches, networks)
-            return describe_classes(keyframes(), sizes.grid, networks)
-
-        def looks() -> Arrays:
-            features = F.normalize(features_of(span.patches), dim=-1)
-            return describe_looks(keyframes(), features, self.settings.crops, networks)
-
-        stages: dict[str, Callable[[], Arrays]] = {
-            "motion": lambda: self._motion(motion, footage),
-            "supervoxels": lambda: self._supervoxels(motion),
-            "pooling": lambda: pooling_weights(span.ids, span.motion, sizes.grid),
-            "patches": lambda: describe_patches(keyframes(), sizes.grid, networks),
-            "classes": classes,
-            "looks": looks,
-            "vgg": lambda: hypercolumns(motion.small, span.ids, networks),
-        }
-        for stage in self._lacking(span):
-            with nullcontext() if stage in ("motion", "supervoxels", "pooling") else exclusive(networks.device):
-                arrays = stages[stage]()
-            store(span.path(stage), arrays, COMPRESSED)
-
-    def _motion(self, motion: Motion, footage: Footage) -> Arrays:
-        record = dict(motion.record(self.settings.keyframes))
-        quality = [cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-        for number, at in enumerate(record["keys"]):
-            picture = cv2.cvtColor(footage.frames[at].pixels, cv2.COLOR_RGB2BGR)
-            record[f"picture{number}"] = cv2.imencode(".jpg", picture, quality)[1]
-        indices = np.array([frame.index for frame in footage.frames])
-        return record | {"indices": indices, "continues": np.array(footage.continues)}
-
-    def _supervoxels(self, motion: Motion) -> Arrays:
+    def _supervoxels(self, inputs: Inputs) -> np.ndarray:
         """streamGBH's own levels take no flow, as in the paper."""
-        flows = [None, *motion.backward] if self.supervoxels.level is None else [None] * len(motion.small)
-        ids = np.stack(list(segment(zip(motion.small, flows, strict=True), self.supervoxels)))
-        return {"ids": ids.astype(np.uint16) if ids.max() < 2**16 else ids}
+        small = inputs.estimator.small
+        flows = [None, *inputs.estimator.backward] if self.supervoxels.level is None else [None] * len(small)
+        ids = np.stack(list(segment(zip(small, flows, strict=True), self.supervoxels)))
+        return ids.astype(np.uint16) if ids.max() < 2**16 else ids
+
+    def _classes(self, inputs: Inputs) -> np.ndarray:
+        if self.shares_trunk:
+            return classify_patches(inputs.span.patches, self.networks)
+        return describe_classes(inputs.keyframes, inputs.sizes.grid, self.networks)
+
+    def _prototypes(self, inputs: Inputs) -> Prototypes:
+        features = F.normalize(inputs.span.patches.features(), dim=-1)
+        return describe_prototypes(inputs.keyframes, features, self.settings.crops, self.networks)
+
+    def _hypercolumns(self, inputs: Inputs) -> np.ndarray:
+        return hypercolumns(inputs.estimator.small, inputs.span.ids, self.networks)

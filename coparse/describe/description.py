@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from coparse.describe.cache import Arrays, load
-from coparse.describe.looks import nearest_looks, text_scores
-from coparse.describe.patches import unit_features
-from coparse.describe.pooling import pool
+from coparse.describe.cache import load
+from coparse.describe.motion import Motion
+from coparse.describe.patches import Patches
+from coparse.describe.pictures import Pictures
+from coparse.describe.pooling import Pooling, pool
+from coparse.describe.prototypes import Prototypes
 from coparse.describe.rows import Rows
+from coparse.describe.spans import Timeline
 from coparse.system.workers import remembered
 
 SECTION_FRAMES, SECTION_SPANS = 400, 10
@@ -30,20 +32,21 @@ class Description:
     only: range | None = None  # the spans of one section, and not the whole video's
 
     @property
-    def outline(self) -> Path:
-        return self.folder / f"outline-{self.keys['outline']}.npz"
+    def span_count(self) -> Path:
+        """The entry that is written last, once every span is described."""
+        return self.folder / f"spans-{self.keys['spans']}.zip"
 
     def spans(self) -> Iterator["Span"]:
-        return (Span(self, number) for number in self.only or range(int(load(self.outline)["spans"])))
+        return (Span(self, number) for number in self.only or range(load(self.span_count, int)))
 
     def sections(self) -> list["Description"]:
         """Runs of spans that are short enough for a sample of their regions to miss nothing. Most clips are one."""
         starts, frames, spans = [0], 0, 0
         for span in self.spans():
-            frames, spans = frames + len(span.indices), spans + 1
+            frames, spans = frames + len(span.timeline.indices), spans + 1
             if frames > SECTION_FRAMES or spans > SECTION_SPANS:
                 starts.append(span.number)
-                frames, spans = len(span.indices), 1
+                frames, spans = len(span.timeline.indices), 1
         return [replace(self, only=range(*ends)) for ends in pairwise([*starts, span.number + 1])]
 
 
@@ -55,53 +58,35 @@ class Span:
     number: int
 
     def path(self, stage: str) -> Path:
-        return self.description.folder / f"{stage}-{self.description.keys[stage]}-{self.number}.npz"
+        return self.description.folder / f"{stage}-{self.description.keys[stage]}-{self.number}.zip"
 
     def has(self, stage: str) -> bool:
         return stage in self.description.keys
 
     @remembered
-    def indices(self) -> np.ndarray:
-        """Each frame's index in the source."""
-        return load(self.path("motion"), "indices")["indices"]
+    def timeline(self) -> Timeline:
+        return load(self.path("timeline"), Timeline)
 
     @remembered
-    def keys(self) -> np.ndarray:
-        """The keyframes' positions."""
-        return load(self.path("motion"), "keys")["keys"]
+    def motion(self) -> Motion:
+        return load(self.path("motion"), Motion)
 
     @remembered
-    def continues(self) -> bool:
-        """Whether the first frame is also the last of the span before."""
-        return bool(load(self.path("motion"), "continues")["continues"])
-
-    @remembered
-    def motion(self) -> Arrays:
-        """See Motion.record."""
-        return load(self.path("motion"), "keys", "moves", "trust")
-
-    def picture(self, keyframe: int) -> np.ndarray:
-        """A keyframe, at the working size."""
-        return np.asarray(cv2.imdecode(self._pictures[f"picture{keyframe}"], cv2.IMREAD_COLOR_RGB))
-
-    @remembered
-    def _pictures(self) -> Arrays:
-        return load(self.path("motion"), *(f"picture{number}" for number in range(len(self.keys))))
+    def pictures(self) -> Pictures:
+        return load(self.path("pictures"), Pictures)
 
     @remembered
     def ids(self) -> np.ndarray:
         """(frames, h, w) supervoxel ids, from 0."""
-        return load(self.path("supervoxels"))["ids"]
+        return load(self.path("supervoxels"), np.ndarray)
 
     @remembered
-    def patches(self) -> Arrays:
-        """See describe_patches."""
-        return load(self.path("patches"))
+    def patches(self) -> Patches:
+        return load(self.path("patches"), Patches)
 
     @remembered
-    def pooling(self) -> Arrays:
-        """See pooling_weights."""
-        return load(self.path("pooling"))
+    def pooling(self) -> Pooling:
+        return load(self.path("pooling"), Pooling)
 
     def patch_rows(self, words: Tensor) -> Rows:
         """The patches of all the keyframes, scored against (words, dim) text embeddings."""
@@ -111,16 +96,16 @@ class Span:
         """The same for the chosen supervoxels."""
         rows = self._rows(words, lambda values: pool(values, self.pooling, regions))
         if self.has("vgg"):
-            return replace(rows, features=torch.from_numpy(load(self.path("vgg"))["features"][regions]).float())
+            return replace(rows, features=torch.from_numpy(load(self.path("vgg"), np.ndarray)[regions]).float())
         return replace(rows, features=F.normalize(rows.features, dim=1))
 
     def _rows(self, words: Tensor, mean: Callable[[Tensor], Tensor]) -> Rows:
         """mean turns the values of all patches into those of the rows."""
-        features = unit_features(self.patches)
+        features = self.patches.unit_features()
         classes = text = mean(features[:, :0])
         if self.has("classes"):
-            classes = mean(torch.from_numpy(load(self.path("classes"))["classes"]).flatten(0, 2).float())
-        if self.has("looks"):
-            looks = load(self.path("looks"))
-            text = text_scores(mean(nearest_looks(features, looks)), looks, words)
+            classes = mean(torch.from_numpy(load(self.path("classes"), np.ndarray)).flatten(0, 2).float())
+        if self.has("prototypes"):
+            prototypes = load(self.path("prototypes"), Prototypes)
+            text = prototypes.text_scores(mean(prototypes.assign(features)), words)
         return Rows(mean(features), classes, text)

@@ -6,7 +6,7 @@ import numpy as np
 MIN_SIDE = 32  # DIS needs room for its patches
 
 
-def flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+def optical_flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """For each pixel of the grey source, the (dx, dy) to where it lies in the target."""
     if min(source.shape) < MIN_SIDE or max(source.shape) > 8 * min(source.shape):
         return np.zeros((*source.shape, 2), np.float32)
@@ -19,15 +19,15 @@ def flow(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return dis.calc(source, target, None)  # type: ignore[call-overload]
 
 
-def warp(target: np.ndarray, moves: np.ndarray) -> np.ndarray:
+def warp(target: np.ndarray, flow: np.ndarray) -> np.ndarray:
     """Fetch for each pixel the target's value at the place that it moves to."""
     flags = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    return cv2.remap(target, moves, None, flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(target, flow, None, flags, borderMode=cv2.BORDER_REPLICATE)
 
 
-def residual(source: np.ndarray, target: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """The float32 difference in colour, out of 255, that the moves leave at each pixel."""
-    difference = cv2.absdiff(source, warp(target, moves)).astype(np.float32)
+def residual(source: np.ndarray, target: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    """The float32 difference in colour, out of 255, that the flow leaves at each pixel."""
+    difference = cv2.absdiff(source, warp(target, flow)).astype(np.float32)
     return cv2.transform(difference, np.full((1, 3), 1 / 3))
 
 

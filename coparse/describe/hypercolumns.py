@@ -6,13 +6,12 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from coparse.describe.cache import Arrays
 from coparse.describe.networks import Networks, to_images
 
 BATCH = 8  # frames
 
 
-def hypercolumns(pictures: Sequence[np.ndarray], ids: np.ndarray, networks: Networks) -> Arrays:
+def hypercolumns(pictures: Sequence[np.ndarray], ids: np.ndarray, networks: Networks) -> np.ndarray:
     """In each frame, take each layer's regional mean at unit length. Join the layers, and average over the frames.
 
     The result has unit length too, so that a similarity has the range of the σ and ψ that Eq. 4 weighs it against.
@@ -29,4 +28,4 @@ def hypercolumns(pictures: Sequence[np.ndarray], ids: np.ndarray, networks: Netw
             cover = (local * height * width + cells).bincount(minlength=len(present) * height * width)
             sums = cover.view(len(present), -1).float() @ values.flatten(1).T
             total[present] += torch.cat([F.normalize(layer, dim=1) for layer in sums.split(vgg.groups, dim=1)], dim=1)
-    return {"features": F.normalize(total, dim=1).half().numpy()}
+    return F.normalize(total, dim=1).half().numpy()

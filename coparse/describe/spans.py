@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coparse.describe.flow import flow, grey, residual
+from coparse.describe.flow import grey, optical_flow, residual
 from coparse.media.video import Frame
 
 SPAN = 128  # frames
@@ -20,6 +20,15 @@ class Footage:
 
     frames: list[Frame]
     continues: bool
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Where a span lies in its video. A frame's position is its place in the span, from 0."""
+
+    indices: np.ndarray  # each frame's index in the source
+    keyframes: np.ndarray  # their positions
+    continues: bool  # whether the first frame is also the last of the span before
 
 
 def split(frames: Iterable[Frame]) -> Iterator[Footage]:
@@ -43,4 +52,4 @@ def is_cut(before: np.ndarray, after: np.ndarray) -> bool:
     allowed = CUT * contrast + 2  # noise is no cut in a black or blank picture
     if cv2.absdiff(before, after).mean() < allowed:
         return False
-    return bool(residual(after, before, flow(grey(after), grey(before))).mean() > allowed)
+    return bool(residual(after, before, optical_flow(grey(after), grey(before))).mean() > allowed)

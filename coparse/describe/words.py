@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
@@ -17,7 +18,7 @@ from coparse.system.workers import cores
 
 
 def embed_words(legend: Legend, networks: Networks, folder: Path) -> Tensor:
-    """(labels + common words, dim), in the order of Rows.text. An id with no name that tells anything gets zeros."""
+    """(labels + common words, dim), in the order of Rows.text. An id with no name, or only a code, gets zeros."""
     common = load_file(EMBEDDINGS)["words"].float()
     recipe = weights_id(SIGLIP), PROMPTS, networks.device.type, str(networks.dtype)
 
@@ -27,10 +28,10 @@ def embed_words(legend: Legend, networks: Networks, folder: Path) -> Tensor:
             return torch.zeros_like(common[0])
         if text in WORDS:
             return common[WORDS.index(text)]
-        path = folder / f"{key(text, recipe)}.npz"
+        path = folder / f"{key(text, recipe)}.zip"
         if not is_whole(path):
-            store(path, {"embedding": networks.get("text_tower")(text).cpu().numpy()})
-        return torch.from_numpy(load(path)["embedding"])
+            store(path, networks.get("text_tower")(text).cpu().numpy())
+        return torch.from_numpy(load(path, np.ndarray))
 
     with library_threads(cores()):  # there is often just one new name
         return torch.cat([torch.stack([embed(label) for label in range(len(legend.names))]), common])

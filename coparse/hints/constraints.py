@@ -11,9 +11,7 @@ from torch import Tensor
 
 from coparse.annotations.hints import Hint
 from coparse.describe.description import Span
-from coparse.describe.motion import STEPS
-from coparse.describe.patches import unit_features
-from coparse.describe.pooling import pool
+from coparse.describe.pooling import patches_at, pool
 from coparse.media.images import resize_nearest
 
 FRAMES = 16  # the most that are read of a span for each label. The others are obeyed, but teach nothing more
@@ -23,50 +21,51 @@ PURE = 0.85  # a supervoxel takes a drawn label only if it has this cosine with 
 
 
 @dataclass(frozen=True)
-class Told:
+class Constraints:
     """What tags and hints say of some cells: the patches of a span's keyframes, or its supervoxels."""
 
     allowed: np.ndarray  # (cells, labels) bool, with at least one label for each
     marks: np.ndarray  # (cells,): the label that was drawn on it, or -1
     boxes: list[tuple[int, np.ndarray]]  # each box's label, and the cells in it
 
-    def __add__(self, other: "Told") -> "Told":
+    def __add__(self, other: "Constraints") -> "Constraints":
         """The cells of both, and each box with its cells among both."""
         pairs = zip(self.boxes, other.boxes, strict=True)
         boxes = [(label, np.concatenate([own, len(self.marks) + more])) for (label, own), (_, more) in pairs]
-        return Told(np.concatenate([self.allowed, other.allowed]), np.concatenate([self.marks, other.marks]), boxes)
+        return Constraints(
+            np.concatenate([self.allowed, other.allowed]), np.concatenate([self.marks, other.marks]), boxes
+        )
 
 
-def tell(span: Span, hints: Mapping[int, Sequence[Hint]], opened: np.ndarray) -> tuple[Told, Told]:
+def constraints_of(
+    span: Span, hints: Mapping[int, Sequence[Hint]], opened: np.ndarray
+) -> tuple[Constraints, Constraints]:
     """Of the supervoxels, and of the patches. opened says which labels the video may show."""
-    regions = _Cells(len(span.pooling["sizes"]), opened)
-    patches = _Cells(span.patches["scales"].size if (frames := _frames(span, hints)) else 0, opened)
+    regions = _Cells(len(span.pooling.sizes), opened)
+    patches = _Cells(span.patches.scales.size if (frames := _frames(span, hints)) else 0, opened)
     for at in frames:
-        areas = [(hint, hint.area(span.ids.shape[1:])) for hint in hints[span.indices[at]]]
+        areas = [(hint, hint.area(span.ids.shape[1:])) for hint in hints[span.timeline.indices[at]]]
         regions.add(span.ids[at], np.ones(span.ids.shape[1:]), areas)
         patches.add(*patch_ids(span, at), areas)
     if patches.votes.any():
-        features = unit_features(span.patches)
-        patches.votes[_astray(patches, features, span.patches["scales"].shape[:3])] = 0
-        # A supervoxel may leak far from a stroke over its many frames, and then it looks like something else.
+        features = span.patches.unit_features()
+        patches.votes[_astray(patches, features, span.patches.shape)] = 0
+        # A supervoxel may leak far from a stroke over its many frames, and then it cosines like something else.
         marks, drawn = patches.marks(), regions.marks()
         for label in np.unique(drawn[drawn >= 0]):
             own, under = np.flatnonzero(drawn == label), np.flatnonzero(marks == label)
-            looks = F.normalize(pool(features, span.pooling, own), dim=1) @ features[under[:: len(under) // 256 + 1]].T
-            regions.votes[own[~(looks >= PURE).any(dim=1).numpy()]] = 0
-    return regions.told(), patches.told()
+            cosines = (
+                F.normalize(pool(features, span.pooling, own), dim=1) @ features[under[:: len(under) // 256 + 1]].T
+            )
+            regions.votes[own[~(cosines >= PURE).any(dim=1).numpy()]] = 0
+    return regions.constraints(), patches.constraints()
 
 
 def patch_ids(span: Span, at: int) -> tuple[np.ndarray, np.ndarray]:
-    """(h, w) each: the patch of the nearest keyframe that shows each point of a frame, and the trust in that."""
-    motion, size, grid = span.motion, span.ids.shape[1:], span.patches["scales"].shape[1:3]
-    points, trust, key = np.indices(size) + 0.5, np.ones(size), np.abs(motion["keys"] - at).argmin()
-    if at != motion["keys"][key]:
-        side = int(at < motion["keys"][key])
-        points += np.stack([resize_nearest(each, size) for each in motion["moves"][at, side, ::-1]]) / STEPS
-        trust = resize_nearest(motion["trust"][at, side], size) / 255
-    row, column = ((points[axis] * grid[axis] / size[axis]).clip(0, grid[axis] - 1).astype(int) for axis in (0, 1))
-    return (key * grid[0] + row) * grid[1] + column, trust
+    """(h, w) each: the patch of the nearest keyframe that shows each point of a frame, and the flow confidence."""
+    key, (_, rows, columns) = int(np.abs(span.timeline.keyframes - at).argmin()), span.patches.shape
+    points, confidence = span.motion.follow(at, key, span.ids.shape[1:], resize_nearest)
+    return key * rows * columns + patches_at(points, (rows, columns)), confidence / 255
 
 
 def _astray(patches: "_Cells", features: Tensor, grid: tuple[int, ...]) -> np.ndarray:
@@ -89,7 +88,7 @@ def _astray(patches: "_Cells", features: Tensor, grid: tuple[int, ...]) -> np.nd
 def _frames(span: Span, hints: Mapping[int, Sequence[Hint]]) -> list[int]:
     """The positions of the hinted frames, thinned evenly for each label, so that a rare one is not passed over."""
     places = defaultdict(list)
-    for at, index in enumerate(span.indices.tolist()):
+    for at, index in enumerate(span.timeline.indices.tolist()):
         for kind in {(hint.label, hint.box) for hint in hints.get(index, ())}:
             places[kind].append(at)
     return sorted({at for each in places.values() for at in each[:: (len(each) - 1) // FRAMES + 1]})
@@ -103,7 +102,7 @@ class _Cells:
         self.outside, self.within = np.zeros(self.votes.shape, bool), np.zeros(self.votes.shape, bool)
         self.boxes: list[tuple[int, np.ndarray]] = []
 
-    def add(self, ids: np.ndarray, trust: np.ndarray, areas: Sequence[tuple[Hint, np.ndarray]]) -> None:
+    def add(self, ids: np.ndarray, confidence: np.ndarray, areas: Sequence[tuple[Hint, np.ndarray]]) -> None:
         whole = np.bincount(ids.ravel(), minlength=len(self.votes))
         for hint, area in areas:
             if hint.box:
@@ -113,14 +112,14 @@ class _Cells:
                 self.outside[whole > 0, hint.label] = True
                 self.within[inside, hint.label] = True
             else:  # a broad area only grazes its neighbours, whereas a stroke covers little of any cell
-                share = np.bincount(ids[area], trust[area], len(whole)) / whole.clip(np.median(whole[whole > 0]))
+                share = np.bincount(ids[area], confidence[area], len(whole)) / whole.clip(np.median(whole[whole > 0]))
                 self.votes[:, hint.label] += share * (share >= share[ids[area]].mean() / 2)
 
     def marks(self) -> np.ndarray:
         return np.where(self.votes.any(axis=1), self.votes.argmax(axis=1), -1)
 
-    def told(self) -> Told:
+    def constraints(self) -> Constraints:
         marks, allowed = self.marks(), self.opened & (self.within | ~self.outside)
         allowed[marks >= 0] = np.arange(len(self.opened)) == marks[marks >= 0, None]
         allowed[~allowed.any(axis=1)] = self.opened
-        return Told(allowed, marks, self.boxes)
+        return Constraints(allowed, marks, self.boxes)

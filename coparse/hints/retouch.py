@@ -9,9 +9,9 @@ from torch import Tensor
 
 from coparse.describe.description import Span
 from coparse.describe.rows import Rows
+from coparse.hints.exemplars import Exemplar, Exemplars
 from coparse.hints.palette import Palette, histogram, shades
 from coparse.hints.small import Sighting, sight
-from coparse.hints.swatches import Swatch, Swatches
 from coparse.labellers.base import Task, Verdict
 from coparse.labellers.hinted import is_thing
 from coparse.media.images import resize_nearest, resize_quickly
@@ -25,22 +25,24 @@ class Retouch:
     """Paint from its (patches, columns) logits in place of the method's, and call it on each keyframe's pixels."""
 
     def __init__(
-        self, span: Span, patches: Rows, logits: Tensor, verdict: Verdict, swatches: Swatches, task: Task
+        self, span: Span, patches: Rows, logits: Tensor, verdict: Verdict, exemplars: Exemplars, task: Task
     ) -> None:
-        grid = span.patches["scales"].shape[:3]
-        drawn = {column: swatches[label] for column, label in enumerate(verdict.labels) if swatches.get(label)}
+        grid = span.patches.shape
+        drawn = {column: exemplars[label] for column, label in enumerate(verdict.labels) if exemplars.get(label)}
         self.things = {column for column, label in enumerate(verdict.labels) if is_thing(label, task)}
         self.small = _small(patches, logits.unflatten(0, grid), verdict, drawn, self.things)
         # Complete tags must go somewhere, so a small thing takes much that no tag fits. Once every tag is drawn, it
         # keeps to where it is seen. Until then, a stroke says only "this too".
-        confined = task.complete and swatches.keys() >= set(verdict.labels[1:])
+        confined = task.complete and exemplars.keys() >= set(verdict.labels[1:])
         self.logits = logits.clone()
         for column, seen in self.small.items():
             lead = SLOPE * seen.depth.maximum(seen.sure).flatten()
             behind = _best(logits, but=[*self.small]) + lead.clamp(max=-BEHIND)
             self.logits[:, column] = torch.where(seen.near.flatten() | confined, behind, logits[:, column])
 
-        self.shades = [shades(resize_quickly(span.picture(number), span.ids.shape[1:])) for number in range(grid[0])]
+        self.shades = [
+            shades(resize_quickly(span.pictures.decode(number), span.ids.shape[1:])) for number in range(grid[0])
+        ]
         colours = {
             column: histogram(np.hstack([each.shades for each in own]), np.hstack([each.trust for each in own]))
             for column, own in drawn.items()
@@ -66,7 +68,7 @@ class Retouch:
 
 
 def _small(
-    patches: Rows, logits: Tensor, verdict: Verdict, drawn: Mapping[int, Sequence[Swatch]], things: Container[int]
+    patches: Rows, logits: Tensor, verdict: Verdict, drawn: Mapping[int, Sequence[Exemplar]], things: Container[int]
 ) -> dict[int, Sighting]:
     """The drawn things that are small in a span, if it has any other label to put round them."""
     clear = float(logits.topk(2).values.diff().abs().nan_to_num().quantile(0.9).clamp(1, CLEAR))

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from coparse.hints.swatches import ALIKE, Swatch
+from coparse.hints.exemplars import ALIKE, Exemplar
 
 KIN = 0.5  # the cosine with a stroke of what may be another of its kind
 SURE = 0.85  # the method is sure of a label where that leads by this share of its lead under the strokes
@@ -35,17 +35,17 @@ class Sighting:
 
 
 def sight(
-    features: Tensor, leads: Tensor, own: Sequence[tuple[Swatch, float]], rivals: Sequence[Swatch]
+    features: Tensor, leads: Tensor, own: Sequence[tuple[Exemplar, float]], rivals: Sequence[Exemplar]
 ) -> Sighting | None:
     """Give None if the thing is not small, both where it is drawn and in this span.
 
     features is (patches, dim). leads is (keyframes, h, w): by how much the method prefers the thing's label to all
     others, where 1 is clearly. own holds the label's strokes, each with its lead there, and rivals the other labels'.
     """
-    if any(swatch.cover > RARE for swatch, _ in own):
+    if any(exemplar.cover > RARE for exemplar, _ in own):
         return None
     grid = leads.shape
-    cosines = (features @ torch.stack([swatch.look for swatch, _ in own]).T).amax(dim=1).view(grid)
+    cosines = (features @ torch.stack([exemplar.look for exemplar, _ in own]).T).amax(dim=1).view(grid)
     sureness = leads / max(min(lead for _, lead in own), 1) - SURE
     probable = (cosines > ALIKE) | ((cosines > KIN) & (sureness > 0))
     if (shares := probable.float().mean(dim=(1, 2))).mean() > RARE or shares.max() > LARGE:
@@ -54,13 +54,13 @@ def sight(
     centre = features.mean(dim=0)  # what all of a span's patches share tells nothing apart
     centred = F.normalize(features - centre)
     field = mine = theirs = torch.full(grid, -torch.inf)
-    for swatch, lead in own:
-        likeness, weight = _likeness(centred, centre, swatch).view(grid), LEAD * _trust(lead)
+    for exemplar, lead in own:
+        likeness, weight = _likeness(centred, centre, exemplar).view(grid), LEAD * _trust(lead)
         votes = likeness + weight * leads
         floor = float(votes[~probable].quantile(USUAL))
         field, mine = field.maximum((votes - floor) / max(1 + weight * lead - floor, 0.1)), mine.maximum(likeness)
-    for swatch in rivals:
-        theirs = theirs.maximum(_likeness(centred, centre, swatch).view(grid))
+    for exemplar in rivals:
+        theirs = theirs.maximum(_likeness(centred, centre, exemplar).view(grid))
 
     peaks = F.max_pool2d(field, 2 * RADIUS + 1, stride=1, padding=RADIUS)
     near = _followed(peaks, (field > FOLLOWED) & (cosines > KIN) & (leads > BACKED))
@@ -71,9 +71,9 @@ def sight(
     return Sighting(depth, sure, near | (sure > 0))
 
 
-def _likeness(centred: Tensor, centre: Tensor, swatch: Swatch) -> Tensor:
+def _likeness(centred: Tensor, centre: Tensor, exemplar: Exemplar) -> Tensor:
     """(patches,): the mean cosine with a stroke's patches, as a share of their own."""
-    look = swatch.weights @ F.normalize(swatch.rows.features - centre)
+    look = exemplar.weights @ F.normalize(exemplar.rows.features - centre)
     return centred @ look / look.square().sum().clamp(min=1e-6)
 
 

@@ -1,1 +1,1 @@
-"""Regions and supervision in, a Labelling out. No I/O."""
+"""The methods: regions and their supervision in, a Verdict for each video out. No I/O."""

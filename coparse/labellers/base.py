@@ -84,13 +84,14 @@ class Verdict:
     def within(self, labels: tuple[int, ...]) -> "Verdict":
         """For one section of a video that may show more labels. No tag is forced on it, as the rest may show that."""
         columns = [labels.index(label) for label in self.labels]
+        return Verdict(labels, lambda rows: widen(self.score(rows), columns, len(labels)))
 
-        def score(rows: Rows) -> Tensor:
-            logits = torch.full((len(rows), len(labels)), -torch.inf)
-            logits[:, columns] = self.score(rows)
-            return logits
 
-        return Verdict(labels, score)
+def widen(logits: Tensor, columns: Sequence[int], width: int, floor: float = -torch.inf) -> Tensor:
+    """Put (n, len(columns)) logits into those columns of (n, width). The others get floor, and none is left lower."""
+    whole = torch.full((len(logits), width), floor)
+    whole[:, columns] = logits.clamp(min=floor)
+    return whole
 
 
 class Labeller(ABC):

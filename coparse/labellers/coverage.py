@@ -28,18 +28,18 @@ def cover(
     low precision and then exactly. The picks are therefore the plain greedy's, whatever the device.
     """
     tags, size, dim = nodes.shape
-    trust = torch.where(psi.amax(1, keepdim=True) > 0, psi / psi.amax(1, keepdim=True), real)
-    points = nodes.mul_((trust / nodes.norm(dim=2).clamp(min=1e-12))[..., None])  # products are t_i t_j cos
-    matched = -trust  # each node's best product with a pick
+    relevance = torch.where(psi.amax(1, keepdim=True) > 0, psi / psi.amax(1, keepdim=True), real)
+    points = nodes.mul_((relevance / nodes.norm(dim=2).clamp(min=1e-12))[..., None])  # products are t_i t_j cos
+    matched = -relevance  # each node's best product with a pick
     own = (lam * psi - sigma / n).masked_fill(~real, -torch.inf)
-    scale = n / trust.sum(1, keepdim=True)
+    scale = n / relevance.sum(1, keepdim=True)
     each = torch.arange(tags, device=nodes.device)[:, None]
     tile = max(tiling.similarities // (tags * size), 8)
     if size <= tiling.small:
         return _plain_greedy(points @ points.mT, matched, own, scale, n)
     rough = pad(points.to(tiling.dtype), (0, 2 + -(dim + 2) % 8))  # two last columns add margin - matched to a product
     error = points.float().sub_(rough[..., :dim]).norm(dim=2)
-    margin = 1.01 * (error + trust * error.amax()) + 5e-5 * trust  # the most that rounding takes from a product
+    margin = 1.01 * (error + relevance * error.amax()) + 5e-5 * relevance  # the most that rounding takes from a product
 
     def exact(top: Tensor) -> Tensor:
         parts = top.split(tile // 4, dim=1)
@@ -62,8 +62,8 @@ def cover(
         rough[..., -1] = margin - matched - rough[..., -2]  # what did not fit in one number
         own.scatter_(1, pick, -torch.inf)
         # No cosine passes 1, and a gain is convex in t_i. That rules out unlikely regions, and the pick, for free.
-        least, most = (-matched).relu().sum(1, keepdim=True), (trust - matched).sum(1, keepdim=True)
-        bounds = bounds.minimum((own + scale * least.lerp(most, trust) + 1e-9).float())
+        least, most = (-matched).relu().sum(1, keepdim=True), (relevance - matched).sum(1, keepdim=True)
+        bounds = bounds.minimum((own + scale * least.lerp(most, relevance) + 1e-9).float())
         _tighten(bounds, at_most, tile // 4)
         _tighten(bounds, exact, max(tile // 32, 1))
         steps.append(bounds.max(dim=1, keepdim=True))

@@ -7,7 +7,8 @@ from coparse.labellers.base import Bag, Task
 from coparse.networks.classes import kind_of
 
 NEVER = -100.0  # the logit of what is ruled out, where -inf would give NaN
-CORE, TRUST = 1 / 3, 0.05  # the share of a box that is surely its thing, and the cosine that a logit is worth there
+CORE = 1 / 3  # the share of a box that is surely its thing
+COSINE_PER_LOGIT = 0.05  # what the method's scores are worth in choosing that share
 
 
 def hinted(bag: Bag) -> set[int]:
@@ -20,14 +21,14 @@ def is_thing(label: int, task: Task) -> bool:
     return label > 0 and kind_of(task.names[label]) in (None, "object")
 
 
-def shown(bag: Bag, logits: Tensor) -> Tensor:
+def hinted_labels(bag: Bag, logits: Tensor) -> Tensor:
     """(n,): the label that hints show each row to have, or -1. logits is (n, labels), and finite.
 
     A box shows its label on the part of it that scores well, is unlike what lies outside, and is in no smaller box.
     """
     labels, features, taken = bag.marks.clone(), bag.rows.features, bag.marks >= 0
     logits = logits.masked_fill(~bag.allowed, NEVER)
-    doubt = TRUST * (logits.amax(dim=1, keepdim=True) - logits)
+    doubt = COSINE_PER_LOGIT * (logits.amax(dim=1, keepdim=True) - logits)
     for label in {box.label for box in bag.boxes}:
         inside = torch.stack([box.inside for box in bag.boxes if box.label == label]).any(dim=0)
         if len(outside := features[~bag.allowed[:, label]]):

@@ -6,7 +6,7 @@ Greedy adds the region of greatest energy gain until it has n, or until that gai
 
     C(A) = Σ_{i in A} (f_i · mean(f) − σ + λ ψ_i)
 
-"coverage" is true facility location, which rewards each region's best match and so covers a tag's many looks:
+"coverage" is true facility location, which rewards each region's best match and so covers a tag's many appearances:
 
     C(A) = n Σ_j t_j max_{i in A} (1 + t_i cos(f_i, f_j)) / Σ_j t_j  +  Σ_{i in A} (λ ψ_i − σ / n),   t = ψ / max ψ
 

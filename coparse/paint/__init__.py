@@ -1,1 +1,1 @@
-"""A Labelling and a Description to full-size masks."""
+"""Turn a span's scores into full-size masks. Decides no labels."""

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy import float32
 
-from coparse.describe.motion import STEPS
+from coparse.describe.motion import SUBPIXEL
 
 # No fastmath: with it, freshly compiled code rounds otherwise than cached code, and a first run would differ.
 kernel = njit(cache=True, nogil=True, error_model="numpy")
@@ -12,14 +12,14 @@ kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 @kernel
 def blend(
-    before: np.ndarray, after: np.ndarray, moves: np.ndarray, trust: np.ndarray, weights: tuple[float, float]
+    before: np.ndarray, after: np.ndarray, flow: np.ndarray, confidence: np.ndarray, weights: tuple[float, float]
 ) -> np.ndarray:
-    """Fetch from two maps along one frame's moves, and mix them by its trust in each, times their weights.
+    """Fetch from two maps along one frame's flow, and mix them by its flow confidence, times their weights.
 
-    See Motion.record for moves and trust, whose grid may be coarser than the maps.
+    See Motion for flow and confidence, whose grid may be coarser than the maps.
     """
-    (labels, height, width), (_, rows, columns) = before.shape, trust.shape
-    down, across = float32(height / rows / (2 * STEPS)), float32(width / columns / (2 * STEPS))
+    (labels, height, width), (_, rows, columns) = before.shape, confidence.shape
+    down, across = float32(height / rows / (2 * SUBPIXEL)), float32(width / columns / (2 * SUBPIXEL))
     cell_of = ((2 * np.arange(width) + 1) * columns // (2 * width)).astype(np.uint32)
     out, sources, shares = np.empty_like(before), np.empty((2, width), np.uint32), np.empty(width, np.uint16)
     first, second = before.reshape(labels, -1), after.reshape(labels, -1)
@@ -27,13 +27,13 @@ def blend(
         row = (2 * y + 1) * rows // (2 * height)
         for side in range(2):
             for x in range(width):
-                u = np.int32(float32(x) + across * moves[side, 0, row, cell_of[x]] + float32(0.5))
-                v = np.int32(float32(y) + down * moves[side, 1, row, cell_of[x]] + float32(0.5))
+                u = np.int32(float32(x) + across * flow[side, 0, row, cell_of[x]] + float32(0.5))
+                v = np.int32(float32(y) + down * flow[side, 1, row, cell_of[x]] + float32(0.5))
                 sources[side, x] = min(max(v, 0), height - 1) * width + min(max(u, 0), width - 1)
         for x in range(width):
             one, other = (
-                float32(weights[0]) * trust[0, row, cell_of[x]],
-                float32(weights[1]) * trust[1, row, cell_of[x]],
+                float32(weights[0]) * confidence[0, row, cell_of[x]],
+                float32(weights[1]) * confidence[1, row, cell_of[x]],
             )
             shares[x] = float32(256) * one / (one + other + float32(1e-9))
         for label in range(labels):
@@ -44,7 +44,7 @@ def blend(
 
 
 @kernel
-def leaders(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def most_probable(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's most probable label, and that probability."""
     labels, height, width = probabilities.shape
     flat = probabilities.reshape(labels, -1)
@@ -57,14 +57,14 @@ def leaders(probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def snap(
-    mask: np.ndarray, band: np.ndarray, probabilities: np.ndarray, small: np.ndarray, full: np.ndarray, reach: float
+def bilateral_upsample(
+    mask: np.ndarray, band: np.ndarray, probabilities: np.ndarray, small: np.ndarray, full: np.ndarray, bandwidth: float
 ) -> None:
     """Relabel in place the full-size pixels under the cells that band lists, by joint bilateral upsampling over 3x3."""
     (labels, rows, columns), (height, width) = probabilities.shape, mask.shape
     (tops, downs), (lefts, acrosses) = _cells(height, rows), _cells(width, columns)
     cells, colours, rivals = np.empty(9, np.uint32), np.empty((3, 9), float32), np.empty(labels, np.uint8)
-    flat, weights, falloff = probabilities.reshape(labels, -1), np.empty(9, float32), float32(1 / reach**2)
+    flat, weights, falloff = probabilities.reshape(labels, -1), np.empty(9, float32), float32(1 / bandwidth**2)
     for cell in band:
         row, column, count = cell // columns, cell % columns, 0
         for tap in range(9):
@@ -85,7 +85,7 @@ def snap(
                     squares = (
                         (red - colours[0, tap]) ** 2 + (green - colours[1, tap]) ** 2 + (blue - colours[2, tap]) ** 2
                     )
-                    weights[tap] = downs[y, tap // 3] * acrosses[x, tap % 3] * likeness(squares, falloff)
+                    weights[tap] = downs[y, tap // 3] * acrosses[x, tap % 3] * affinity(squares, falloff)
                 winner, winning = mask[y, x], float32(-1)
                 for rival in range(count):
                     votes = float32(0)
@@ -96,7 +96,7 @@ def snap(
 
 
 @kernel
-def colours_of(picture: np.ndarray) -> np.ndarray:
+def colour_planes(picture: np.ndarray) -> np.ndarray:
     """RGB as four planes: Y, Cr, Cb and an empty one. Y counts for little, as shade does not change a label."""
     height, width, _ = picture.shape
     flat, planes = picture.reshape(-1), np.zeros((4, height * width), np.uint8)
@@ -110,7 +110,7 @@ def colours_of(picture: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def likeness(squares: float32, falloff: float32) -> float32:
+def affinity(squares: float32, falloff: float32) -> float32:
     """From 1 down to 0 with the squared distance of two colours. Its long tail leaves an odd colour some neighbours."""
     far = float32(1) + squares * falloff
     return float32(1) / (far * far)

@@ -33,7 +33,7 @@ def check_cost(pipeline: Pipeline, videos: Sequence[Video], out: Path, processes
         frames, megapixels = video.estimated_frames, video.size[0] * video.size[1] / 1e6
         seconds += frames * (FRAME_SECONDS * scale + MEGAPIXEL_SECONDS * megapixels) / cores()
         written += frames * RESULT_BYTES * max(megapixels, 1) ** 0.5
-        if not (description := pipeline.describer.description(video)).outline.exists():
+        if not (description := pipeline.describer.description(video)).span_count.exists():
             rate = video.sampling.fps or video.header[1] / video.sampling.stride
             keyframes, spans = 1 + (frames - 1) * min(settings.keyframes / rate, 1), 1 + frames // SPAN
             flop += keyframes * KEYFRAME_FLOP * scale + min(spans * settings.crops, 4 * keyframes) * CROP_FLOP

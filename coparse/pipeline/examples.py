@@ -14,13 +14,13 @@ SIDE = 112
 
 def pictures_of(span: Span, regions: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
     """For each region: a frame's index, and a square cut from it in which the region's patches are outlined."""
-    pooling, keyframe = span.pooling, cache(span.picture)
+    pooling, keyframe = span.pooling, cache(span.pictures.decode)
     for region in regions:
-        entries = slice(*pooling["starts"][region : region + 2])
-        weights = np.zeros(span.patches["scales"].shape[:3], np.float32)
-        weights.flat[pooling["columns"][entries]] = pooling["weights"][entries]
+        entries = slice(*pooling.starts[region : region + 2])
+        weights = np.zeros(span.patches.shape, np.float32)
+        weights.flat[pooling.columns[entries]] = pooling.weights[entries]
         number = int(weights.sum(axis=(1, 2)).argmax())
-        yield int(span.indices[span.keys[number]]), _outlined(keyframe(number), weights[number])
+        yield int(span.timeline.indices[span.timeline.keyframes[number]]), _outlined(keyframe(number), weights[number])
 
 
 def _outlined(picture: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
@@ -15,15 +15,17 @@ from coparse.describe.describer import Describer
 from coparse.describe.description import Description, Span
 from coparse.describe.networks import Networks
 from coparse.describe.words import embed_words
-from coparse.hints.obey import by_frame
-from coparse.hints.swatches import gather
-from coparse.labellers.base import Bag, Learned, Task
+from coparse.hints.enforce import by_frame
+from coparse.hints.exemplars import gather_exemplars
+from coparse.labellers.base import Bag, Learned, Task, Verdict
 from coparse.labellers.build import build_labeller
 from coparse.media.video import Video
 from coparse.networks.classifier import Classifier, load_classifier
 from coparse.paint.painted import Painted
-from coparse.paint.painter import Decided, Painter
+from coparse.paint.painter import Painter
+from coparse.paint.refiners import CrfRefiner, Refiner, RegionRefiner
 from coparse.pipeline.bags import make_bag
+from coparse.pipeline.decisions import Decisions
 from coparse.pipeline.examples import pictures_of
 from coparse.results.records import Example
 from coparse.settings import Settings, cache_root
@@ -79,10 +81,10 @@ class Pipeline:
         """A bounded sample of the described videos. Of very many, those with hints or rare tags come first."""
         tags = self.collection.tags
         counts = Counter(tag for video in videos for tag in tags.get(video.name, ()))
-        luck = np.random.default_rng(self.settings.seed).random(len(videos))
+        draws = np.random.default_rng(self.settings.seed).random(len(videos))
         rarest = [min((counts[tag] for tag in tags.get(video.name, ())), default=len(videos)) for video in videos]
         unhinted = [video.name not in self.collection.hints for video in videos]
-        chosen = [videos[at] for at in sorted((luck * rarest * unhinted).argsort(kind="stable")[:SAMPLE_VIDEOS])]
+        chosen = [videos[at] for at in sorted((draws * rarest * unhinted).argsort(kind="stable")[:SAMPLE_VIDEOS])]
         size, _ = min(SAMPLE // len(chosen), VIDEO_SAMPLE), self.words
         bags = parallel(lambda video: self.bag(video, size), chosen)
         sample = dict(zip(chosen, track(bags, "Sampling regions", len(chosen)), strict=True))
@@ -111,16 +113,33 @@ class Pipeline:
         return [examples[rank] for rank in sorted(examples)]
 
     def paint(self, video: Video, learned: Mapping[str, Tensor]) -> Generator[Painted, None, None]:
+        return self.painter(video, learned).frames()
+
+    def painter(self, video: Video, learned: Mapping[str, Tensor]) -> Painter:
         """A long video is decided section by section, so that a brief visit is not lost in the sample."""
-        sections, sampled = self.describer.description(video).sections(), self._sampled.pop(video, None)
+        description, sampled = self.describer.description(video), self._sampled.pop(video, None)
+        sections, hints = description.sections(), by_frame(self.collection.hints.get(video.name, ()))
+        section_of = [place for place, section in enumerate(sections) for _ in section.spans()]
+        hinted = {hint.label for each in hints.values() for hint in each}
 
-        def decide(section: Description) -> Decided:
-            bag = sampled if sampled and len(sections) == 1 else self.bag(video, section=section)
+        @lru_cache(maxsize=2)
+        def decide(place: int) -> tuple[Bag, Verdict]:
+            bag = sampled if sampled and len(sections) == 1 else self.bag(video, section=sections[place])
             verdict = self.labeller.decide(learned, bag, self.task)
-            return section, bag, verdict if len(sections) == 1 else verdict.within(bag.labels(self.task))
+            if len(sections) > 1:
+                verdict = verdict.within(bag.labels(self.task))
+            labels = tuple(sorted(hinted.union(verdict.labels)))
+            return bag, verdict if hinted.issubset(verdict.labels) else verdict.within(labels)
 
-        hints = by_frame(self.collection.hints.get(video.name, ()))
-        refine = self.settings.paint.refine
-        swatches = gather(self.describer.description(video).spans(), hints, self.words) if refine else {}
-        painter = Painter(self.task, self.words, hints, self.collection.ignore, refine, swatches)
-        return painter.paint(video, parallel(decide, sections, ahead=2))
+        refiner: type[Refiner] = CrfRefiner if self.settings.paint.refine else RegionRefiner
+        exemplars = gather_exemplars(description.spans(), hints, self.words) if refiner.on_patches else {}
+        decisions = Decisions(
+            lambda number: decide(section_of[number]),
+            self.task,
+            self.words,
+            hints,
+            exemplars,
+            self.collection.ignore,
+            refiner.on_patches,
+        )
+        return Painter(video, description, refiner, decisions.unaries, decisions.enforce)

@@ -1,18 +1,27 @@
 import ast
 import os
+from dataclasses import dataclass
 
 import numpy as np
+import pytest
 
 from coparse.describe.cache import Cache, folder_size, is_whole, load, store
 
-ARRAYS = {"ids": np.arange(4), "scale": np.array(1.5)}
+
+@dataclass
+class Entry:
+    ids: np.ndarray
+    flag: bool
+
+
+ENTRY, BLOCK = Entry(np.arange(4), False), np.arange(24, dtype=np.float16).reshape(2, 3, 4)
 
 
 def fill(cache, *names):
     """Store an entry for each video, the first used longest ago, and return the size of one."""
     for age, name in enumerate(names):
         with cache.writing(name) as folder:
-            store(folder / "entry.npz", ARRAYS)
+            store(folder / "entry.zip", ENTRY)
         os.utime(folder, (age, age))
     return folder_size(folder)
 
@@ -21,31 +30,29 @@ def held(cache):
     return sorted(folder.name for folder in cache.videos.iterdir())
 
 
-def test_arrays_come_back_as_numpy_reads_them_without_its_parser(tmp_path, monkeypatch):
-    block = np.arange(24, dtype=np.float16).reshape(2, 3, 4)
-    arrays = ARRAYS | {"block": block, "turned": block.T, "part": block[:, 1], "none": block[:0], "flag": True}
-    store(tmp_path / "entry.npz", arrays, compress=["block"])
-    with np.load(tmp_path / "entry.npz") as file:
-        expected = dict(file)
+@pytest.mark.parametrize("array", [BLOCK, BLOCK.T, BLOCK[:, 1], BLOCK[:0], BLOCK > 3, BLOCK.astype(np.uint16)])
+def test_values_come_back_with_their_types_and_without_ast(tmp_path, monkeypatch, array):
+    store(tmp_path / "entry.zip", Entry(array, True), compress=True)
+    store(tmp_path / "array.zip", array)
     with monkeypatch.context() as patch:
         patch.delattr(ast, "literal_eval")  # it is not safe in threads
-        found = load(tmp_path / "entry.npz")
-    assert found.keys() == expected.keys() and list(load(tmp_path / "entry.npz", "part")) == ["part"]
-    for name, array in found.items():
-        np.testing.assert_array_equal(array, expected[name], strict=True)
-        assert array.flags.writeable and array.flags.f_contiguous == expected[name].flags.f_contiguous
+        entry, alone = load(tmp_path / "entry.zip", Entry), load(tmp_path / "array.zip", np.ndarray)
+    assert entry.flag is True
+    for found in (entry.ids, alone):
+        np.testing.assert_array_equal(found, array, strict=True)
+        assert found.flags.writeable
 
 
 def test_no_damage_to_any_byte_passes_for_whole(tmp_path):
-    path = tmp_path / "entry.npz"
-    store(path, ARRAYS, compress=["ids"])
+    path = tmp_path / "entry.zip"
+    store(path, ENTRY, compress=True)
     content = path.read_bytes()
     assert is_whole(path)
     for at, byte in enumerate(content):
         for other in (byte ^ 0xFF, byte ^ 0x06):
             path.write_bytes(content[:at] + bytes([other]) + content[at + 1 :])
             if is_whole(path):
-                np.testing.assert_equal(load(path), ARRAYS)
+                np.testing.assert_equal(vars(load(path, Entry)), vars(ENTRY))
         path.write_bytes(content[:at])
         assert not is_whole(path)
 
@@ -75,7 +82,7 @@ def test_a_killed_run_s_lease_and_litter_are_cleared(tmp_path):
     cache = Cache(tmp_path, 0)
     fill(cache, "a")
     (cache.leases / "killed.txt").write_text("a")
-    (cache.videos / "a/.partial-1.npz").touch()
+    (cache.videos / "a/.partial-1.zip").touch()
     with cache.writing("a") as folder:
         assert not list(folder.glob(".partial-*"))
     cache.trim()

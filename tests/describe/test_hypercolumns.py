@@ -21,5 +21,5 @@ def test_it_equals_the_plain_regional_means():
         means = [each[:, at].mean(1) for each, at in zip(maps, torch.tensor(ids == region), strict=True) if at.any()]
         layers = [F.normalize(layer) for layer in torch.stack(means).split(vgg.groups, dim=1)]
         expected.append(torch.cat(layers, dim=1).mean(dim=0))
-    found = hypercolumns(list(pictures), ids, networks)["features"]
+    found = hypercolumns(list(pictures), ids, networks)
     np.testing.assert_allclose(found, F.normalize(torch.stack(expected)), atol=1e-3)

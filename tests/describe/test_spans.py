@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from skimage import data
 
-from coparse.describe.motion import STEPS, Motion, sides
+from coparse.describe.motion import SUBPIXEL, MotionEstimator, neighbouring_keyframes
 from coparse.describe.sizes import Sizes
 from coparse.describe.spans import SPAN, split
 from coparse.media.video import Frame
@@ -40,28 +40,29 @@ def test_a_long_shot_is_cut_into_spans_that_share_a_frame():
 
 def test_keyframes_go_where_the_picture_changes():
     moving = pan(40, speed=4)
-    keys = Motion(frames(moving[:1] * 60 + moving), SIZES).keyframes(3.6)
+    keys = MotionEstimator(frames(moving[:1] * 60 + moving), SIZES).keyframes(3.6)
     assert (keys[0], keys[-1]) == (0, 99)
     assert (keys < 60).sum() <= 2 < 5 <= (keys >= 60).sum()
 
 
 def test_frames_far_apart_in_time_are_all_keyframes():
-    assert Motion(frames(pan(5, speed=8), rate=1), SIZES).keyframes(3.6).tolist() == [0, 1, 2, 3, 4]
+    assert MotionEstimator(frames(pan(5, speed=8), rate=1), SIZES).keyframes(3.6).tolist() == [0, 1, 2, 3, 4]
 
 
-def test_moves_lead_to_the_keyframes_on_each_side():
-    record = Motion(frames(pan(7)), SIZES).record(3.6)
-    assert record["keys"].tolist() == [0, 6]
-    moves = np.median(record["moves"][2].reshape(4, -1), axis=1) / STEPS
-    assert moves == pytest.approx([4, 0, -8, 0], abs=0.5)
-    assert not record["trust"][0, 0].any()
-    assert np.median(record["trust"][2]) > 200
+def test_the_flow_leads_to_the_keyframes_on_each_side():
+    motion = MotionEstimator(frames(pan(7)), SIZES).estimate(np.array([0, 6]))
+    flow = np.median(motion.flow[2].reshape(4, -1), axis=1) / SUBPIXEL
+    assert flow == pytest.approx([4, 0, -8, 0], abs=0.5)
+    assert not motion.confidence[0, 0].any()
+    assert np.median(motion.confidence[2]) > 200
+    for at, keyframe, shift in ((2, 0, 4), (2, 1, -8), (6, 1, 0)):
+        assert motion.follow(at, keyframe, SIZES.small)[0][:, 40, 60] == pytest.approx([40.5, 60.5 + shift], abs=1)
 
 
 def test_the_nearer_keyframe_weighs_more_and_a_keyframes_sides_are_its_neighbours():
     keys = np.array([0, 4, 12])
-    assert sides(keys, 6) == ((1, 2), (0.75, 0.25))
-    assert sides(keys, 4)[0] == (0, 2)
+    assert neighbouring_keyframes(keys, 6) == ((1, 2), (0.75, 0.25))
+    assert neighbouring_keyframes(keys, 4)[0] == (0, 2)
 
 
 @pytest.mark.parametrize("source", [(2160, 3840), (49, 65), (1, 1), (2, 4000)])

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from coparse.annotations.hints import Hint
 from coparse.datasets.own import gather
 from coparse.describe import spans
-from coparse.hints import swatches
+from coparse.hints import exemplars
 from coparse.hints.palette import Palette, histogram, shades
 from coparse.labellers.base import Verdict
 from coparse.pipeline.stages import Pipeline
@@ -55,12 +55,12 @@ def paint(here):
         pipeline.describer.describe(video := collection.videos[0], lambda _: None)
         grid = next(pipeline.describer.description(video).spans()).patch_rows(pipeline.words).features[:384]
         middles = {name: np.arange(384).reshape(16, 24).repeat(8, 0).repeat(8, 1)[shown[name][1]] for name in says}
-        looks = grid[[int(each[4, 4]) for each in middles.values()]]
+        prototypes = grid[[int(each[4, 4]) for each in middles.values()]]
         table = torch.stack([logit * F.one_hot(torch.tensor(label), 4).float() for label, logit in says.values()])
 
         class Method:
             def decide(self, *_):
-                return Verdict((0, 1, 2, 3), lambda rows: table[(rows.features @ looks.T).argmax(dim=1)])
+                return Verdict((0, 1, 2, 3), lambda rows: table[(rows.features @ prototypes.T).argmax(dim=1)])
 
         pipeline.labeller = Method()
         *_, last = pipeline.paint(video, {})
@@ -108,7 +108,7 @@ def test_a_stroke_reaches_other_spans(paint, monkeypatch, leaves):
 
 
 def test_a_label_with_very_many_strokes_is_left_to_the_method(paint, monkeypatch):
-    monkeypatch.setattr(swatches, "MOST", 2)
+    monkeypatch.setattr(exemplars, "MOST", 2)
     many = [replace(ON_DOG[0], frame=frame) for frame in range(3)]
     assert paint(many + ON_SCENERY, RIGHT | {"shed": (DOG, 12)})["shed"] > 0.9
 

@@ -12,7 +12,7 @@ from coparse.settings import Match, Select
 
 NAMES = ("unlabelled", "sky", "grass", "cow", "water", "boat", "road", "car", "tree")
 DIM = 32
-LOOKS = torch.linalg.qr(torch.randn(DIM, DIM, generator=torch.Generator().manual_seed(0))).Q  # a row for each id
+PROTOTYPES = torch.linalg.qr(torch.randn(DIM, DIM, generator=torch.Generator().manual_seed(0))).Q  # a row for each id
 
 
 def make_task(labels=4, complete=True, seed=0):
@@ -28,7 +28,9 @@ def make_bag(task, shown, *, tagged=True, size=40, noise=0.5, text=False, seed=0
     """
     generator = torch.Generator().manual_seed(seed)
     truth = torch.tensor(shown)[torch.arange(size) % len(shown)]
-    features = normalize(LOOKS[truth] + LOOKS[-1] / 2 + noise * torch.randn(size, DIM, generator=generator) / DIM**0.5)
+    features = normalize(
+        PROTOTYPES[truth] + PROTOTYPES[-1] / 2 + noise * torch.randn(size, DIM, generator=generator) / DIM**0.5
+    )
     scores = features[:, :0]
     if text:
         scores = 0.005 * torch.randn(size, len(task.names) + len(WORDS), generator=generator)

@@ -20,15 +20,17 @@ def plain_greedy(features, pool, psi, objective, lam, n, sigma):
     nodes, psi = features[pool].double(), psi[order].double()
     if not len(pool):
         return [], []
-    trust = psi / psi.max() if psi.max() > 0 else torch.ones_like(psi)
-    products, cover = nodes @ nodes.T, 1 + trust[:, None] * (normalize(nodes) @ normalize(nodes).T)
+    relevance = psi / psi.max() if psi.max() > 0 else torch.ones_like(psi)
+    products, cover = nodes @ nodes.T, 1 + relevance[:, None] * (normalize(nodes) @ normalize(nodes).T)
 
     def energy(chosen):
         if not chosen:
             return 0
         if objective == "sum":
             return products[chosen].sum() / len(pool) - sigma * len(chosen) + lam * psi[chosen].sum()
-        return n * cover[chosen].amax(0) @ trust / trust.sum() + lam * psi[chosen].sum() - sigma * len(chosen) / n
+        return (
+            n * cover[chosen].amax(0) @ relevance / relevance.sum() + lam * psi[chosen].sum() - sigma * len(chosen) / n
+        )
 
     chosen, gains = [], []
     while len(chosen) < min(n, len(pool)):
@@ -122,13 +124,13 @@ def test_coverage_finds_each_look_of_a_rare_tag_and_lambda_trades_that_for_confi
     features = torch.eye(16)[look] + 0.05 * torch.randn(len(look), 16)
     psi = torch.tensor([0.95, 0.85, 0.8, 0.03])[look]
 
-    def looks(lam, n):
+    def clusters(lam, n):
         (found,) = select(features, [torch.arange(len(look))], [psi], objective="coverage", lam=lam, n=n, sigma=1)
         return look[found.rows].tolist()
 
-    assert len(looks(1, 10)) == 10
-    assert set(looks(1, 10)) == set(looks(1, 5)) == {0, 1, 2}
-    assert set(looks(50, 10)) == {0}
+    assert len(clusters(1, 10)) == 10
+    assert set(clusters(1, 10)) == set(clusters(1, 5)) == {0, 1, 2}
+    assert set(clusters(50, 10)) == {0}
 
 
 @pytest.mark.parametrize(("objective", "n"), [("best", 10), ("sum", 0)])

@@ -3,7 +3,7 @@ import pytest
 
 from coparse.annotations.hints import Hint
 from coparse.datasets.own import gather
-from coparse.hints import constraints as under
+from coparse.hints import constraints
 from coparse.pipeline.stages import Pipeline
 from coparse.settings import load_settings
 from tests.farm import LABELS, OPTIONS, film
@@ -32,10 +32,10 @@ def test_a_hint_adds_patches_and_leaves_the_sample_alone(bag):
 
 
 def test_many_masks_are_bounded_and_keep_a_lone_point(bag, monkeypatch):
-    point, read, patch_ids = np.zeros(IDS.shape[1:], bool), [], under.patch_ids
+    point, read, patch_ids = np.zeros(IDS.shape[1:], bool), [], constraints.patch_ids
     point[24, 20] = True
-    monkeypatch.setattr(under, "FRAMES", 4)
-    monkeypatch.setattr(under, "patch_ids", lambda span, at: read.append(at) or patch_ids(span, at))
+    monkeypatch.setattr(constraints, "FRAMES", 4)
+    monkeypatch.setattr(constraints, "patch_ids", lambda span, at: read.append(at) or patch_ids(span, at))
     masks = [Hint.from_array(at, SKY, ids == LABELS.index("sky")) for at, ids in enumerate(IDS)]
     found = bag([*masks, Hint.from_array(1, BALL, point)], size=20)
     assert len(found.rows) <= 30 and len(read) <= 4 * len(found.places[:, 0].unique()) + 1
@@ -49,10 +49,10 @@ def test_a_stroke_that_ends_on_something_else_teaches_nothing_of_it(bag):
             area[19, columns] = True
         return bag([Hint.from_array(0, SKY, area)])
 
-    def looks(found):
+    def appearances(found):
         features = found.rows.features[(found.sizes == 0) & (found.marks == SKY)]
         return 1 + int((features @ features.T).min() < 0.6)
 
     assert (IDS[0, 19, 24:29] == LABELS.index("ball")).all() and (IDS[0, 19, 29:] == LABELS.index("sky")).all()
-    assert looks(on_ball(slice(27, 56))) == 1
-    assert looks(on_ball(slice(9, 15), slice(40, 56))) == 2  # a stroke of its own is meant
+    assert appearances(on_ball(slice(27, 56))) == 1
+    assert appearances(on_ball(slice(9, 15), slice(40, 56))) == 2  # a stroke of its own is meant

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from coparse.assist.cutout.looks import Looks
+from coparse.assist.cutout.features import PictureFeatures
 from coparse.assist.cutout.strokes import OBJECT
 from coparse.assist.cutout.topology import Topology
 from coparse.media.images import resize_nearest
@@ -13,13 +13,15 @@ BLUR = 0.2  # in patches: how far the outline is in doubt
 PATCH_SHARE = 0.25  # of a pixel's prior. The rest is its face's
 
 
-def refine(looks: Looks, coarse: np.ndarray, scores: np.ndarray, strokes: np.ndarray, topology: Topology) -> np.ndarray:
+def refine(
+    view: PictureFeatures, coarse: np.ndarray, scores: np.ndarray, strokes: np.ndarray, topology: Topology
+) -> np.ndarray:
     """Turn the chosen faces' pixels into a mask of the source's size, which strokes has too."""
-    patch = (coarse.size / np.prod(looks.grid)) ** 0.5
+    patch = (coarse.size / np.prod(view.grid)) ** 0.5
     blurred = cv2.GaussianBlur(coarse.astype(np.float32), (0, 0), BLUR * patch)
     chance = blurred + PATCH_SHARE * (cv2.resize(scores, coarse.shape[::-1]) / 2 + 0.5 - blurred)
     prior = (255 * np.stack([1 - chance, chance])).round().astype(np.uint8)
-    fine = cv2.medianBlur(to_mask(NARROW(prior, looks.work, patch), looks.work, looks.source), 3)
+    fine = cv2.medianBlur(to_mask(NARROW(prior, view.work, patch), view.work, view.source), 3)
     masks = (resize_nearest(coarse.astype(np.uint8), strokes.shape), fine)
     seeds, free = strokes == OBJECT, strokes == 0
     start, goal = (mask.astype(bool) & free | seeds for mask in masks)

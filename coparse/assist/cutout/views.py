@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from coparse.assist.cutout.cost import patch_scores
 from coparse.assist.cutout.eulerseg import eulerseg
-from coparse.assist.cutout.looks import Looks, look_at
+from coparse.assist.cutout.features import PictureFeatures, describe_picture
 from coparse.assist.cutout.strokes import OBJECT, reduce
 from coparse.assist.cutout.topology import Topology, Unsatisfiable
 
@@ -20,18 +20,18 @@ Box = tuple[slice, slice]
 
 @dataclass(frozen=True)
 class Views:
-    whole: Looks
+    whole: PictureFeatures
     box: Box
-    close: Looks | None  # of the box
+    close: PictureFeatures | None  # of the box
 
     @classmethod
     def of(cls, picture: np.ndarray, strokes: np.ndarray, device: str, precision: str) -> "Views":
-        whole = look_at(picture, device, precision)
+        whole = describe_picture(picture, device, precision)
         found = _find_object(whole, strokes)
         margin = round(MARGIN * max(strokes[found].shape)) + LEAST_MARGIN
         rows, columns = (slice(max(side.start - margin, 0), side.stop + margin) for side in found)
         part = np.ascontiguousarray(picture[rows, columns])
-        close = look_at(part, device, precision) if part.size <= LARGEST * picture.size else None
+        close = describe_picture(part, device, precision) if part.size <= LARGEST * picture.size else None
         return cls(whole, (rows, columns), close)
 
     def cut(self, strokes: np.ndarray, topology: Topology, seconds: float) -> tuple[np.ndarray, bool]:
@@ -44,11 +44,11 @@ class Views:
         return eulerseg(self.whole, strokes, topology, seconds)
 
 
-def _find_object(looks: Looks, strokes: np.ndarray) -> Box:
+def _find_object(view: PictureFeatures, strokes: np.ndarray) -> Box:
     """The pixels round the object strokes, and round the patches like them that they reach."""
-    marked = reduce(strokes == OBJECT, looks.grid) > 0
-    reached = ndimage.binary_propagation(marked, mask=patch_scores(looks, strokes) > 0)
-    patches, scales = ndimage.find_objects(reached.view(np.uint8))[0], np.divide(strokes.shape, looks.grid)
+    marked = reduce(strokes == OBJECT, view.grid) > 0
+    reached = ndimage.binary_propagation(marked, mask=patch_scores(view, strokes) > 0)
+    patches, scales = ndimage.find_objects(reached.view(np.uint8))[0], np.divide(strokes.shape, view.grid)
     rows, columns = (
         slice(int(side.start * scale), int(np.ceil(side.stop * scale)))
         for side, scale in zip(patches, scales, strict=True)

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from coparse.describe.rows import Rows
 from coparse.labellers.base import Bag, Labeller, Learned, Task, Verdict
+from coparse.labellers.candidates import candidate_labels
 from coparse.labellers.representatives import draw_pools
-from coparse.labellers.told import told
 
 TILE = 2**22  # similarities held at once
 SHARPNESS = 3  # logits for one standard deviation of the ratings
@@ -48,7 +48,7 @@ class Baseline(Labeller):
         """(n, labels), higher where a label is likelier. Each of the labels has positives and negatives."""
 
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned:
-        positive, features = told(bags), torch.cat([bag.rows.features for bag in bags])
+        positive, features = candidate_labels(bags), torch.cat([bag.rows.features for bag in bags])
         videos = torch.arange(len(bags)).repeat_interleave(torch.tensor([len(bag.rows) for bag in bags]))
         (rows,) = draw_pools(bags, [positive.any(dim=1, keepdim=True)], task)
         sample = Sample(features[rows], positive[rows], videos[rows])

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from coparse.describe.rows import Rows
-from coparse.labellers.base import Bag, Task
-from coparse.labellers.hinted import NEVER, hinted, is_thing, shown
+from coparse.labellers.base import Bag, Task, widen
+from coparse.labellers.hinted import NEVER, hinted, hinted_labels, is_thing
 
 Scorer = Callable[[Rows], Tensor]  # to (n, len(bag.labels(task))) logits
 
@@ -33,15 +33,15 @@ class Correction:
 
     @classmethod
     def fit(cls, score: Scorer, bag: Bag, task: Task) -> "Correction":
-        labels, whole = torch.tensor(bag.labels(task)), _whole(score, bag, task)
-        known = shown(bag, whole)
+        labels, whole = torch.tensor(bag.labels(task)), widen(score(bag.rows), bag.labels(task), len(task.names), NEVER)
+        known = hinted_labels(bag, whole)
         rows = _teachers(bag, known, task)
-        features, told = bag.rows.features[rows], known[rows, None] >= 0
-        allowed = torch.where(told, known[rows, None] == labels, bag.allowed[rows][:, labels])
-        omitted = ~told * _omitted(bag, task)
+        features, is_known = bag.rows.features[rows], known[rows, None] >= 0
+        allowed = torch.where(is_known, known[rows, None] == labels, bag.allowed[rows][:, labels])
+        omitted = ~is_known * _omitted(bag, task)
         allowed |= ~(allowed & (omitted == 0)).any(dim=1, keepdim=True)  # an omitted thing is no place for the rest
         shifts = torch.zeros(len(features), len(task.names))
-        shifts[:, labels] = _shifts(whole[rows][:, labels] - omitted, allowed, told) - omitted
+        shifts[:, labels] = _shifts(whole[rows][:, labels] - omitted, allowed, is_known) - omitted
 
         # A stroke reaches only as far as the nearest region that has its label already. So one on a misnamed thing
         # turns all of it, and one on a halo, which looks much like the thing that it surrounds, just moves the edge.
@@ -85,12 +85,6 @@ def mend(score: Scorer, bag: Bag, task: Task) -> Scorer:
     return Correction.fit(score, bag, task).apply(score, bag.labels(task))
 
 
-def _whole(score: Scorer, bag: Bag, task: Task) -> Tensor:
-    logits = torch.full(bag.allowed.shape, NEVER)
-    logits[:, bag.labels(task)] = score(bag.rows).clamp(min=NEVER)
-    return logits
-
-
 def _teachers(bag: Bag, known: Tensor, task: Task) -> Tensor:
     """(n,) bool: the rows that hints speak of. Patches are purer than regions, so only those count if there are any."""
     barred = (bag.allowed != torch.from_numpy(task.opened(bag.tags))).any(dim=1)
@@ -106,8 +100,8 @@ def _omitted(bag: Bag, task: Task) -> Tensor:
     return OMITTED * (things & ~boxed) * ((things & boxed).sum() / things.sum().clamp(min=1)) ** 2
 
 
-def _shifts(logits: Tensor, allowed: Tensor, told: Tensor) -> Tensor:
-    """Raise a row's label until it leads, where that is told. Elsewhere, lower the barred labels until they trail."""
+def _shifts(logits: Tensor, allowed: Tensor, is_known: Tensor) -> Tensor:
+    """Raise a row's label until it leads, where that is known. Elsewhere, lower the barred labels until they trail."""
     best, rival = (logits.masked_fill(each, NEVER).amax(dim=1, keepdim=True) for each in (~allowed, allowed))
     raised, lowered = (rival - best + MARGIN).clamp(min=0), (best - logits - MARGIN).clamp(max=0)
-    return torch.where(told, raised * allowed, lowered * ~allowed)
+    return torch.where(is_known, raised * allowed, lowered * ~allowed)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from coparse.labellers.base import Bag, Labeller, Learned, Task, Verdict
+from coparse.labellers.base import Bag, Labeller, Learned, Task, Verdict, widen
 from coparse.labellers.coparsing.correction import Correction, Scorer, mend
 from coparse.labellers.coparsing.potentials import Potentials
 from coparse.labellers.hinted import hinted
@@ -68,8 +68,7 @@ def _represent(
     spreads = ~(named & task.complete)  # without a named rival for every pixel, ψ spills over a label's edges
     spreads[0] = False
     for bag, score in zip(bags, scorers, strict=True):
-        whole = torch.full(bag.allowed.shape, -torch.inf)
-        whole[:, bag.labels(task)] = mend(score, bag, task)(bag.rows)
+        whole = widen(mend(score, bag, task)(bag.rows), bag.labels(task), len(task.names))
         psi = whole.softmax(dim=1) * bag.allowed
         if hinted(bag):  # that a hint rules out a row's best label makes it no surer of the next
             psi *= (whole.logsumexp(dim=1) - score(bag.rows).logsumexp(dim=1)).clamp(max=0).exp()[:, None]

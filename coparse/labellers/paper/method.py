@@ -9,10 +9,10 @@ from torch import Tensor
 from coparse.checks import check_choice
 from coparse.describe.rows import Rows
 from coparse.labellers.base import Bag, Labeller, Learned, Task, Verdict
+from coparse.labellers.candidates import candidate_labels
 from coparse.labellers.missing import hand_out_missing
 from coparse.labellers.representatives import Representatives, choose, draw_pools
 from coparse.labellers.selection import sum_gains
-from coparse.labellers.told import told
 from coparse.networks.classes import class_of
 
 TIE = 1e-5  # potentials this close differ only by rounding
@@ -28,7 +28,7 @@ class Paper(Labeller):
         check_choice("method.by", self.by, "matching", "gain")
 
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned:
-        rows, candidates = Rows.join([bag.rows for bag in bags]), told(bags)
+        rows, candidates = Rows.join([bag.rows for bag in bags]), candidate_labels(bags)
         psi, marks = potentials(rows, task), torch.cat([bag.marks for bag in bags])
         psi[marks >= 0, marks[marks >= 0]] = 1
         # The paper has no "none of the tags". It is one more tag, whose pool is the regions that seem to be no other.

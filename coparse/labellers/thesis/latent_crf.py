@@ -13,7 +13,7 @@ from coparse.labellers.svm import margins
 from coparse.labellers.thesis.alternation import Alternating, beliefs, summary, verdict
 from coparse.labellers.thesis.calibration import minimise
 from coparse.labellers.thesis.presence import log_odds, most_probable
-from coparse.labellers.thesis.start import teachers
+from coparse.labellers.thesis.start import supervised
 
 VOTES = 50.0  # a video's regions are far from independent, and count as this many in all
 OPENING = 1.0  # nats that a class costs to be present, before anything is learned
@@ -26,7 +26,7 @@ class LatentCrf(Alternating):
     """Hard EM: fit the potentials to the tags and the hidden labels, then infer those labels again given the tags."""
 
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned:
-        places = teachers(bags)
+        places = supervised(bags)
         potentials = torch.zeros(2, bags[0].rows.features.shape[1] + 1, len(task.names))  # of regions, and of presence
 
         def fit(features: Tensor, labels: Tensor) -> Tensor:
@@ -53,12 +53,14 @@ class LatentCrf(Alternating):
         owners = torch.repeat_interleave(torch.tensor([len(bag.rows) for bag in bags]))
         votes, summaries = VOTES * torch.cat([bag.sizes for bag in bags]), torch.stack([*map(summary, bags)])
         present = torch.stack([torch.isin(ids, torch.tensor(bag.labels(task))) for bag in bags])
-        told = torch.tensor([bag.tags is not None for bag in bags])[:, None] & (ids > 0)
+        observed = torch.tensor([bag.tags is not None for bag in bags])[:, None] & (ids > 0)
 
         def loss(potentials: Tensor) -> Tensor:
             logits, presence = margins(features, potentials[0]), margins(summaries, potentials[1]) - OPENING
             odds = log_odds(logits.softmax(dim=1), votes, owners, presence, present)
-            tags = F.binary_cross_entropy_with_logits(odds, present.float(), told.float(), reduction="sum") / len(bags)
+            tags = F.binary_cross_entropy_with_logits(odds, present.float(), observed.float(), reduction="sum") / len(
+                bags
+            )
             hidden = F.cross_entropy(logits, labels, 1 / counts.clamp(min=1))
             return self.cost * counts.count_nonzero() * (hidden + TAG_WEIGHT * tags) + potentials.square().sum() / 2
 

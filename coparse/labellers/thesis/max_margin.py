@@ -12,7 +12,7 @@ from coparse.labellers.base import Bag, Learned, Task, Verdict
 from coparse.labellers.hinted import hinted
 from coparse.labellers.svm import fit_svms, margins
 from coparse.labellers.thesis.alternation import Alternating, beliefs, summary, verdict
-from coparse.labellers.thesis.start import teachers
+from coparse.labellers.thesis.start import supervised
 
 TAG_COST = 300.0  # λ times the number of videos, for the SVMs that predict a video's tags
 PEAK, PEAK_WEIGHT = 5, 3.0  # a label's 5 likeliest regions move that SVM's margin by up to half this weight, either way
@@ -40,7 +40,7 @@ class MaxMargin(Alternating):
             svms = fit_svms(features, positive, cost=self.cost / len(features), start=svms)
             return svms.weights
 
-        weights, examples = self.alternate(fit, bags, range(len(bags)) if self.transductive else teachers(bags), task)
+        weights, examples = self.alternate(fit, bags, range(len(bags)) if self.transductive else supervised(bags), task)
         tensors = {"regions": weights}
         if tagged := [bag for bag in bags if bag.tags is not None]:
             has = torch.stack([torch.from_numpy(task.opened(bag.tags)) for bag in tagged])

@@ -6,9 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from coparse.labellers.base import Bag, Task
+from coparse.describe.kmeans import spherical_kmeans
+from coparse.labellers.base import Bag, Task, widen
 from coparse.labellers.coparsing.potentials import Potentials
-from coparse.labellers.hinted import hinted, shown
+from coparse.labellers.hinted import hinted, hinted_labels
 from coparse.labellers.thesis.assignment import FLOOR, assign_all
 
 PULL = 20.0  # nats for each unit of cosine
@@ -20,7 +21,7 @@ RESTARTS, DRAWS, STEPS = 8, 8, 20  # of k-means, of candidates for each of its s
 CLUSTERED = 4000  # the most rows that it sees
 
 
-def teachers(bags: Sequence[Bag]) -> list[int]:
+def supervised(bags: Sequence[Bag]) -> list[int]:
     """The places of the bags that have tags or hints, or of all if none has."""
     return [at for at, bag in enumerate(bags) if bag.tags is not None or hinted(bag)] or list(range(len(bags)))
 
@@ -32,29 +33,28 @@ def first_guess(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
     """
     generator = torch.Generator().manual_seed(task.seed)
     potentials, features = Potentials.fit(bags, task), torch.cat([bag.rows.features for bag in bags])
-    logits = torch.full((len(features), len(task.names)), FLOOR)
-    for bag, part in zip(bags, logits.split([len(bag.rows) for bag in bags]), strict=True):
-        part[:, bag.labels(task)] = potentials.of(bag, task)(bag.rows).clamp(min=FLOOR)
-    best, parts = logits.amax(dim=1), logits.split([len(bag.rows) for bag in bags])
-    known = torch.cat([shown(bag, part) for bag, part in zip(bags, parts, strict=True)])
+    parts = [widen(potentials.of(bag, task)(bag.rows), bag.labels(task), len(task.names), FLOOR) for bag in bags]
+    logits = torch.cat(parts)
+    best = logits.amax(dim=1)
+    known = torch.cat([hinted_labels(bag, part) for bag, part in zip(bags, parts, strict=True)])
     for label in known[known >= 0].unique().tolist():
         exemplars = F.normalize(_some(features[known == label], EXEMPLARS, generator))
         cosines = (features @ exemplars.T).amax(dim=1) / features.norm(dim=1)
         logits[:, label] = (logits[:, label] - UNLIKE).logaddexp(best + PULL * (cosines - ALIKE))
 
-    alike = _twins(logits, task.ids, generator)
+    alike = _tied_labels(logits, task.ids, generator)
     if alike == [list(task.ids)] and all(bag.tags is None for bag in bags):
         logits[:, 0] = FLOOR  # in co-segmentation, every region belongs to a group
     labels = assign_all(logits, bags, task)
-    for twins in alike:
-        if (rows := torch.isin(labels, torch.tensor(twins))).any():
+    for tied in alike:
+        if (rows := torch.isin(labels, torch.tensor(tied))).any():
             apart = torch.cat([bag.rows.features - SCENE * bag.rows.features.mean(dim=0) for bag in bags])
-            likeness = F.normalize(apart) @ _centres(apart[rows], len(twins), generator).T
-            logits[:, twins] += PULL * (likeness - likeness.amax(dim=1, keepdim=True))
+            similarity = F.normalize(apart) @ _centres(apart[rows], len(tied), generator).T
+            logits[:, tied] += PULL * (similarity - similarity.amax(dim=1, keepdim=True))
     return logits, assign_all(logits, bags, task)
 
 
-def _twins(logits: Tensor, ids: Sequence[int], generator: torch.Generator) -> list[list[int]]:
+def _tied_labels(logits: Tensor, ids: Sequence[int], generator: torch.Generator) -> list[list[int]]:
     """The sets of two or more labels whose logits are the same on every row."""
     probes = F.normalize(torch.randn(8, len(logits), generator=generator, dtype=torch.float64))
     sketches = (probes @ logits[:, ids].double()).T  # (ids, 8), about as far apart as the columns are
@@ -72,9 +72,7 @@ def _centres(features: Tensor, count: int, generator: torch.Generator) -> Tensor
             left = gaps.minimum(1 - drawn @ points.T)  # (DRAWS, points)
             pick = left.sum(dim=1).argmin()
             centres[group], gaps = drawn[pick], left[pick]
-        for _ in range(STEPS):  # the old centre is all that an empty group has
-            centres = F.normalize((1e-6 * centres).index_add_(0, (points @ centres.T).argmax(dim=1), points))
-        tries.append(centres)
+        tries.append(spherical_kmeans(points, centres, STEPS, damping=1e-6))
     return max(tries, key=lambda centres: float((points @ centres.T).amax(dim=1).sum()))
 
 

@@ -12,7 +12,7 @@ from skimage.measure import euler_number
 
 import coparse
 from benchmarks.cutout import dab, f_measure, load
-from coparse.assist.cutout import looks
+from coparse.assist.cutout import features
 from coparse.assist.cutout.outline import _euler, approach
 from coparse.assist.cutout.topology import Topology
 from coparse.describe.networks import Networks
@@ -50,7 +50,7 @@ ON_BOTH = ON_LEFT | discs((120, 60, 4, 1))
 @pytest.fixture
 def tiny():
     networks = Networks(TINY, None, torch.device("cpu"), torch.float32)
-    with patch.object(looks, "load_networks", return_value=networks) as loader:
+    with patch.object(features, "load_networks", return_value=networks) as loader:
         yield loader
 
 

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from coparse.labellers.coparsing import correction
 from coparse.labellers.coparsing.correction import Correction, mend
 from coparse.labellers.hinted import shown
-from tests.labellers.bags import LOOKS, make_bag, make_task, with_box, with_marks
+from tests.labellers.bags import PROTOTYPES, make_bag, make_task, with_box, with_marks
 
 TASK = make_task(3)
 
@@ -14,7 +14,9 @@ TASK = make_task(3)
 def naming(*names):
     """A scorer that gives the look of id 1 the first name, that of id 2 the second, and so on."""
     table = F.one_hot(torch.tensor(names), 4).float()
-    return lambda rows: (10 * rows.features @ LOOKS[1 : len(names) + 1].T @ table).index_fill(1, torch.tensor(0), -50)
+    return lambda rows: (10 * rows.features @ PROTOTYPES[1 : len(names) + 1].T @ table).index_fill(
+        1, torch.tensor(0), -50
+    )
 
 
 def tagged(shown, **options):
@@ -42,7 +44,9 @@ def test_a_stroke_that_agrees_changes_nothing():
 
 def test_a_stroke_on_a_halo_leaves_the_thing():
     (bag, truth), score = tagged([1, 3], noise=0.1), naming(1, 2, 3)
-    bag.rows.features[:2] = F.normalize(torch.tensor([[1.1, 1.0], [1.0, 1.3]]) @ LOOKS[[1, 3]] + LOOKS[-1] / 2)
+    bag.rows.features[:2] = F.normalize(
+        torch.tensor([[1.1, 1.0], [1.0, 1.3]]) @ PROTOTYPES[[1, 3]] + PROTOTYPES[-1] / 2
+    )
     assert score(bag.rows)[1].argmax() == 3
     truth[1] = 1
     assert mend(score, with_marks(bag, [1], 1), TASK)(bag.rows).argmax(dim=1).equal(truth)

@@ -10,7 +10,7 @@ from safetensors.torch import load, save
 from coparse.errors import CoparseError
 from coparse.labellers.build import build_labeller
 from coparse.settings import load_settings
-from tests.labellers.bags import LOOKS, accuracy, make_bag, make_bags, make_task, predict, with_box, with_marks
+from tests.labellers.bags import PROTOTYPES, accuracy, make_bag, make_bags, make_task, predict, with_box, with_marks
 
 PAIRS = [list(pair) for pair in combinations(range(1, 5), 2)] * 2
 
@@ -104,7 +104,7 @@ def test_groups_are_things_and_not_whole_videos(method):
     task = make_task(2)
     bags, truths = make_bags(task, [[1, 2]] * 2, tagged=False)
     for at, bag in enumerate(bags):  # each video's setting shows in all its features, more than its things do
-        features = torch.nn.functional.normalize(bag.rows.features + 1.3 * LOOKS[10 + at])
+        features = torch.nn.functional.normalize(bag.rows.features + 1.3 * PROTOTYPES[10 + at])
         bags[at] = replace(bag, rows=replace(bag.rows, features=features))
     assert accuracy(method, method.learn(bags, task).tensors, bags, truths, task) in (0, 1)
 

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from coparse.describe.networks import Networks
-from coparse.describe.patches import describe_patches, features_of
+from coparse.describe.patches import describe_patches
 from coparse.describe.sizes import Sizes
 from coparse.media.images import Size, resize
 from coparse.networks.backbones import DINOV2
@@ -21,7 +21,7 @@ FACES = 600
 
 
 @dataclass(frozen=True)
-class Looks:
+class PictureFeatures:
     source: np.ndarray
     work: np.ndarray  # the picture at the size of the superpixels
     superpixels: np.ndarray
@@ -30,12 +30,14 @@ class Looks:
     texture: Tensor  # likewise
 
 
-def look_at(source: np.ndarray, device: str, precision: str) -> Looks:
+def describe_picture(source: np.ndarray, device: str, precision: str) -> PictureFeatures:
     sizes = Sizes.of(source.shape[:2], PATCHES)
     patches, work = describe_patches([source], sizes.grid, load_networks(device, precision)), resize(source, sizes.work)
     superpixels = next(segment([(work, None)], Supervoxels(regions=FACES)))
-    maps = features_of(patches), torch.from_numpy(patches["texture"]).float()
-    return Looks(source, work, superpixels, sizes.grid, *(F.normalize(each.flatten(0, 2), dim=1) for each in maps))
+    maps = patches.features(), torch.from_numpy(patches.texture).float()
+    return PictureFeatures(
+        source, work, superpixels, sizes.grid, *(F.normalize(each.flatten(0, 2), dim=1) for each in maps)
+    )
 
 
 @lru_cache(maxsize=1)

@@ -7,34 +7,40 @@ and is indexed without a sign, because only then does the compiler turn its loop
 import numpy as np
 from numpy import float32, uint64
 
-from coparse.paint.kernels import kernel, leaders, likeness
+from coparse.paint.kernels import affinity, kernel, most_probable
 
 SURE = 245
 STRIP = 64
-SPARSE = 0.05  # a label with less than about this share of a pixel's neighbours gains no louder a vote
+SPARSE = 0.05  # a label with less than about this share of a pixel's neighbours has its votes weighted no higher
 
 
 @kernel
 def mean_field(
-    prior: np.ndarray, looks: np.ndarray, offsets: np.ndarray, reach: float, pull: float, floor: float, steps: int
+    prior: np.ndarray,
+    guide: np.ndarray,
+    offsets: np.ndarray,
+    bandwidth: float,
+    pairwise: float,
+    floor: float,
+    steps: int,
 ) -> np.ndarray:
-    """Pull each unsure pixel to the labels of its neighbours whose (4, h, w) looks are within about `reach` of its own.
+    """Pull each unsure pixel to the labels of its neighbours whose (4, h, w) guide is within `bandwidth` of its own.
 
     Its neighbours lie at each offset and its opposite. A label's votes are divided by the root of its share of them, so
     that a leg or a beak is not outvoted. floor is added to the prior of each label that has any, so that it can win.
     """
-    (labels, _, width), margin, top = prior.shape, np.abs(offsets).max(), leaders(prior)[1]
+    (labels, _, width), margin, top = prior.shape, np.abs(offsets).max(), most_probable(prior)[1]
     strips, line = _strips(top), width + 2 * margin + STRIP
     places = (strips[:, 0] + margin) * line + strips[:, 1] + margin  # in padded planes
     shifts = offsets[:, 0] * line + offsets[:, 1]
-    looks, first, result = _padded(looks, margin), _padded(prior, margin), prior.copy()
+    guide, first, result = _padded(guide, margin), _padded(prior, margin), prior.copy()
     weights = np.empty((len(strips), len(shifts), 2, STRIP), float32)
     odds, (support, share, total) = np.empty((labels, STRIP), float32), np.empty((3, STRIP), float32)
     for step in range(steps):
         current = _padded(result, margin) if step else first
         for strip, place in enumerate(places):
             if not step:
-                _weigh(looks, place, shifts, float32(1 / reach**2), weights[strip])
+                _weigh(guide, place, shifts, float32(1 / bandwidth**2), weights[strip])
             here, total[:] = uint64(place), 1e-3
             for label in range(labels):
                 support[:], share[:], present = 0, 0, np.uint8(0)
@@ -53,7 +59,7 @@ def mean_field(
             share[:] = 1e-9
             for label in range(labels):
                 for x in range(uint64(STRIP)):
-                    own, gain = float32(first[label, here + x]), _exp(float32(pull) * odds[label, x] / total[x])
+                    own, gain = float32(first[label, here + x]), _exp(float32(pairwise) * odds[label, x] / total[x])
                     odds[label, x] = (own + float32(255 * floor)) * gain if own else float32(0)
                     share[x] += odds[label, x]
             y, left = strips[strip, 0], uint64(strips[strip, 1])
@@ -65,7 +71,7 @@ def mean_field(
 
 
 @kernel
-def _weigh(looks: np.ndarray, place: int, shifts: np.ndarray, falloff: float32, weights: np.ndarray) -> None:
+def _weigh(guide: np.ndarray, place: int, shifts: np.ndarray, falloff: float32, weights: np.ndarray) -> None:
     """Fill in (shifts, 2, STRIP): how like each pixel of a strip is to the one at each shift, and at its opposite."""
     for tap in range(len(shifts)):
         for side in range(2):
@@ -73,8 +79,8 @@ def _weigh(looks: np.ndarray, place: int, shifts: np.ndarray, falloff: float32, 
             for x in range(uint64(STRIP)):
                 squares = np.int32(0)
                 for plane in range(4):
-                    squares += (np.int32(looks[plane, here + x]) - np.int32(looks[plane, there + x])) ** 2
-                weights[tap, side, x] = likeness(float32(np.int32(squares)), falloff)
+                    squares += (np.int32(guide[plane, here + x]) - np.int32(guide[plane, there + x])) ** 2
+                weights[tap, side, x] = affinity(float32(np.int32(squares)), falloff)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What tags and hints tell a method that cannot learn from an untagged video."""
+"""The labels that tags and hints leave to each region, for a method that cannot learn from an untagged video."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from coparse.errors import CoparseError
 from coparse.labellers.base import Bag
 
 
-def told(bags: Sequence[Bag]) -> Tensor:
+def candidate_labels(bags: Sequence[Bag]) -> Tensor:
     """(rows of the joined bags, labels) bool: the labels that each region may have, and none where nothing is known."""
     possible = torch.cat([bag.allowed & ((bag.marks >= 0) | (bag.tags is not None))[:, None] for bag in bags])
     if not possible[:, 1:].any():

@@ -1,10 +1,11 @@
-"""A span's looks: clusters of like patches, each with a SigLIP embedding.
+"""A span's prototypes: k-means centres of its patches, each with a SigLIP embedding.
 
 SigLIP costs about as much for one crop as DINOv2 does for a keyframe, and its tokens are noisy. So it sees only the few
-crops that between them show every look, and each look averages the tokens whose patches resemble it.
+crops that between them show every prototype, and each prototype averages the tokens whose patches resemble it.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -13,11 +14,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from coparse.describe.cache import Arrays
+from coparse.describe.kmeans import spherical_kmeans
 from coparse.describe.networks import Networks, to_images
 from coparse.networks.siglip import GRID, SIDE
 
-LOOKS = 128
+PROTOTYPES = 128
 SAMPLE = 6000  # patches that are clustered
 CROPS_PER_KEYFRAME = 4
 # Windows, as their top, left and side in shares of the frame. Each overlaps the next by half.
@@ -25,14 +26,28 @@ HALVES = [(y / 4, x / 4, 1 / 2) for y, x in product(range(3), repeat=2)]
 QUARTERS = [(y / 8, x / 8, 1 / 4) for y, x in product(range(7), repeat=2)]
 SHARP = 64 * 64  # a quarter with fewer pixels than this is too blurred to name
 GUIDE = 0.2  # temperatures on the cosine of two patches: for SigLIP's attention,
-POOL = 0.1  # for a look's mean over tokens,
-SPREAD = 0.03  # and for a patch's mean over looks
+POOL = 0.1  # for a prototype's mean over tokens,
+SPREAD = 0.03  # and for a patch's mean over prototypes
 
 Window = tuple[float, float, float]
 Crop = tuple[int, float, float, float]  # a keyframe and a window
 
 
-def describe_looks(pictures: Sequence[np.ndarray], features: Tensor, crops: int, networks: Networks) -> Arrays:
+@dataclass(frozen=True)
+class Prototypes:
+    centres: np.ndarray  # (prototypes, dim), in the backbone's space
+    embeddings: np.ndarray  # (prototypes, dim), in SigLIP's
+
+    def assign(self, features: Tensor) -> Tensor:
+        """(n, prototypes): a soft assignment of (n, dim) patches to their nearest prototypes."""
+        return (features @ (torch.from_numpy(self.centres).float().T / SPREAD)).softmax(dim=1)
+
+    def text_scores(self, assignments: Tensor, words: Tensor) -> Tensor:
+        """(n, words): the cosine with each word's embedding, for rows with these assignments."""
+        return assignments @ (torch.from_numpy(self.embeddings).float() @ words.T)
+
+
+def describe_prototypes(pictures: Sequence[np.ndarray], features: Tensor, crops: int, networks: Networks) -> Prototypes:
     """features is (keyframes, h, w, dim), of unit length."""
     features = features.to(networks.device)
     centres = cluster(features.flatten(0, 2))
@@ -45,45 +60,31 @@ def describe_looks(pictures: Sequence[np.ndarray], features: Tensor, crops: int,
     tower = networks.get("picture_tower")
     tokens = networks.run(tower, images, (guides @ guides.mT - 1) / GUIDE).flatten(0, 1)
     weights = (centres @ guides.flatten(0, 1).T / POOL).softmax(dim=1)
-    return {"centres": centres.half().cpu().numpy(), "embeddings": tower.embed(weights @ tokens).half().cpu().numpy()}
-
-
-def nearest_looks(features: Tensor, looks: Arrays) -> Tensor:
-    """Share each of (n, dim) patches among the looks that it is nearest to."""
-    return (features @ (torch.from_numpy(looks["centres"]).float().T / SPREAD)).softmax(dim=1)
-
-
-def text_scores(shares: Tensor, looks: Arrays, words: Tensor) -> Tensor:
-    """The cosine with each word's embedding, for rows with these (n, looks) shares."""
-    return shares @ (torch.from_numpy(looks["embeddings"]).float() @ words.T)
+    return Prototypes(centres.half().cpu().numpy(), tower.embed(weights @ tokens).half().cpu().numpy())
 
 
 def cluster(features: Tensor) -> Tensor:
-    """Spherical k-means. Each seed is the patch farthest from the earlier ones, so small things get looks too."""
+    """Spherical k-means from farthest-point seeds, so that small things get prototypes too."""
     order = torch.randperm(len(features), generator=torch.Generator().manual_seed(0))
     features = features[order[:SAMPLE].to(features.device)]
     seeds, nearest = [], features @ features.mean(dim=0)
-    for _ in range(min(LOOKS, len(features))):
+    for _ in range(min(PROTOTYPES, len(features))):
         seeds.append(features[nearest.argmin(keepdim=True)])
         nearest = nearest.maximum(features @ seeds[-1][0])
-    centres = torch.cat(seeds)
-    for _ in range(5):
-        members = F.one_hot((features @ centres.T).argmax(dim=1), len(centres)).to(features)
-        centres = F.normalize(members.T @ features + 1e-3 * centres, dim=1)
-    return centres
+    return spherical_kmeans(features, torch.cat(seeds), steps=5, damping=1e-3)
 
 
 def choose_crops(features: Tensor, centres: Tensor, windows: Sequence[Window], count: int) -> list[Crop]:
-    """Greedily choose the windows that give the most tokens to the looks least seen so far.
+    """Greedily choose the windows that give the most tokens to the prototypes least seen so far.
 
-    A look with few patches like it counts for more, so a small thing earns a closer window.
+    A prototype with few patches like it counts for more, so a small thing earns a closer window.
     """
-    looks = (features @ centres.T).argmax(dim=-1).cpu()
-    inside = torch.zeros(len(windows), *looks.shape[1:])
+    nearest = (features @ centres.T).argmax(dim=-1).cpu()
+    inside = torch.zeros(len(windows), *nearest.shape[1:])
     for area, window in zip(inside, windows, strict=True):
         _cut(area, *window)[:] = 1
-    members = F.one_hot(looks.flatten(1), len(centres)).float()
-    shown = (F.normalize(inside.flatten(1), p=1) @ members).flatten(0, 1)  # (keyframes * windows, looks)
+    members = F.one_hot(nearest.flatten(1), len(centres)).float()
+    shown = (F.normalize(inside.flatten(1), p=1) @ members).flatten(0, 1)  # (keyframes * windows, prototypes)
     rarity = (((centres @ centres.T - 1) / 0.15).exp().cpu() @ members.sum(dim=(0, 1))).rsqrt()
     seen, chosen = torch.zeros(len(centres)), list[int]()
     for _ in range(count):

@@ -1,4 +1,4 @@
-"""Make a frame's own mask obey its hints to the pixel."""
+"""Make a frame's own mask follow its hints to the pixel."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,7 +19,9 @@ def by_frame(hints: Sequence[Hint]) -> dict[int, list[Hint]]:
     return dict(frames)
 
 
-def obey(columns: np.ndarray, scores: np.ndarray, hints: Sequence[Hint], labels: Sequence[int], complete: bool) -> None:
+def enforce(
+    columns: np.ndarray, scores: np.ndarray, hints: Sequence[Hint], labels: Sequence[int], complete: bool
+) -> None:
     """Change a frame's mask of columns, and its reduced scores, in place."""
     boxes = [(labels.index(hint.label), hint) for hint in hints if hint.box]
     if boxes:
