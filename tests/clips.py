@@ -21,14 +21,24 @@ def scene(frames=6, size=(48, 64)):
 
 
 def write_clip(
-    path, pixels=None, *, codec="libx264", pix_fmt="yuv420p", times=None, rotation=0, mirror=False, **options
+    path,
+    pixels=None,
+    *,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    times=None,
+    rotation=0,
+    mirror=False,
+    encoder=None,
+    **options,
 ):
     """Encode frames, by default those of scene() at 25 a second. Further keywords are the container's options."""
     pixels = scene()[0] if pixels is None else pixels
     path.parent.mkdir(parents=True, exist_ok=True)
     tick = Fraction(1, 25 if times is None else 100)
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, 25, {"x265-params": "log-level=none"} if codec == "libx265" else {})
+        quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, 25, quiet | (encoder or {}))
         stream.height, stream.width, stream.pix_fmt = *pixels[0].shape[:2], pix_fmt
         stream.codec_context.time_base = tick
         if rotation or mirror:
@@ -38,6 +48,18 @@ def write_clip(
             frame.pts, frame.time_base = index if times is None else round(times[index] / tick), tick
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+    return path
+
+
+def damage(path, indices):
+    """Overwrite the data of those frames, as a bad sector would."""
+    with av.open(str(path)) as container:
+        packets = sorted((packet.pts, bytes(packet), packet.pos) for packet in container.demux() if packet.size)
+    content = bytearray(path.read_bytes())
+    for _, data, position in (packets[index] for index in indices):
+        start = content.index(data, position)
+        content[start : start + len(data)] = b"\x55" * len(data)
+    path.write_bytes(content)
     return path
 
 

@@ -1,121 +1,154 @@
-"""Video files, through PyAV: upright frames in order, and an error if the file stops short."""
+"""Decode a video file's frames in order, from its start or from a keyframe, and number them.
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
-from functools import partial
-from operator import attrgetter
+A frame that is lost to damage keeps its number, so that the later ones keep theirs.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import av
-import numpy as np
-from av.container import InputContainer
 
 from coparse.errors import VideoError
-from coparse.media.convert import convert
-from coparse.media.images import Size, check_size
-from coparse.media.truncation import is_truncated
+from coparse.media.demux import Demuxer, PacketInfo, opened
 from coparse.system.workers import cores
 
-Picture = Callable[[Size | None], np.ndarray]  # converts a frame, so that skipped frames cost only their decoding
-
-DEFAULT_RATE = 25.0
 DECODER_THREADS = 4  # each holds frames, and many videos are decoded at once
+REORDER = 16  # the most frames by which a decoder can hold one back
 
 
-def header(path: Path) -> tuple[float, float]:
-    """The length in seconds and the frame rate that the file claims."""
-    with _opened(path) as (container, stream):
-        rate = _rate(stream)
-        if stream.duration and stream.time_base:
-            return float(stream.duration * stream.time_base), rate
-        return (container.duration / av.time_base if container.duration else stream.frames / rate), rate
+class Keyframe(NamedTuple):
+    """Where decoding can start. origin is the stamp of time 0."""
+
+    number: int
+    time: float
+    origin: int
+    packet: PacketInfo
 
 
-def upright_size(path: Path) -> Size:
-    """Only a decoded frame tells how it is turned. Further threads would decode further frames."""
-    height, width, _ = next(decode(path, threads=1))[1](None).shape
-    return height, width
+class Decoded(NamedTuple):
+    """frame is None if it is lost. keyframe is set if decoding can start here."""
+
+    number: int
+    time: float
+    frame: av.VideoFrame | None
+    keyframe: Keyframe | None
 
 
-def timeline(path: Path) -> list[float]:
-    """The time of each frame, from the packets alone."""
-    with _opened(path) as (container, stream):
-        packets = _packets(path, container, stream)
-        stamps = [packet.pts for packet in packets if packet.size and not packet.is_discard]
-        if not stamps:
-            raise VideoError(f"{path}: holds no frames. Replace it with a whole copy.")
-        ticks = sorted({stamp for stamp in stamps if stamp is not None})
-        if len(ticks) < len(stamps) or not stream.time_base:
-            return [index / _rate(stream) for index in range(len(stamps))]
-        return [float((tick - ticks[0]) * stream.time_base) for tick in ticks]
+class _Damage(VideoError):
+    """Threads report damage late or not at all, and conceal it differently each time."""
 
 
-def decode(path: Path, threads: int = DECODER_THREADS) -> Generator[tuple[float, Picture], None, None]:
-    """Yield each frame's time, which ascends from 0, and the function that gives its pixels."""
-    with _opened(path) as (container, stream):
-        stream.thread_type, stream.thread_count = "AUTO", min(cores(), threads)
-        period = 1 / _rate(stream)
-        first, time = None, -period
-        clock = attrgetter("dts" if container.format.name == "avi" else "pts")  # AVI has no presentation times
-        for frame in (frame for packet in _packets(path, container, stream) for frame in stream.decode(packet)):
-            if first is None:
-                first, matrix = frame, _display_matrix(frame)
-            if (frame.width, frame.height) != (first.width, first.height):
-                raise VideoError(
-                    f"{path}: the frames change from {first.width}x{first.height} to {frame.width}x{frame.height} "
-                    f"after {time:.1f} s. Split the video there, or scale it to one size."
-                )
-            stamp = float(((clock(frame) or 0) - (clock(first) or 0)) * (stream.time_base or 0))
-            time = stamp if stamp > time else time + period  # stamps can be missing, or start again
-            yield time, partial(_pixels, frame, matrix)
-        if first is None:
-            raise VideoError(f"{path}: holds no frames. Replace it with a whole copy.")
+class _FalseStart(VideoError):
+    """The keyframe is damaged, or leans on earlier frames after all."""
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+def decode(
+    path: Path, first: int = 0, keyframes: Sequence[Keyframe] = (), threads: int = DECODER_THREADS
+) -> Generator[Decoded, None, None]:
+    """Yield the frames from number first on, starting at the nearest sound one of keyframes. Times ascend from 0."""
+    starts, retreat = [keyframe for keyframe in keyframes if keyframe.number <= first], 1
+    while True:
+        try:
+            with opened(path) as demuxer, closing(_numbered(demuxer, starts[-1] if starts else None, threads)) as run:
+                for decoded in run:
+                    if decoded.number >= first:
+                        first = decoded.number + 1
+                        starts = [decoded.keyframe] if decoded.keyframe else starts
+                        yield decoded
+            return
+        except _Damage:
+            threads = 1
+        except _FalseStart:
+            starts, retreat = starts[:-retreat], 2 * retreat
+
+
+def _numbered(demuxer: Demuxer, start: Keyframe | None, threads: int) -> Generator[Decoded, None, None]:
+    threads = min(cores(), threads) if demuxer.regular else 1
+    demuxer.codec.thread_type, demuxer.codec.thread_count = "AUTO", threads
+    shown = _shown(demuxer, start.packet if start else None, threaded=threads > 1)
+    period = 1 / demuxer.rate
+    time, origin, seen = -period, None, False
+    if start:
+        begins = next((each for each in islice(shown, REORDER) if each[0].number == start.packet.number), None)
+        if begins is None or not _is_sound_keyframe(*begins):
+            raise _FalseStart
+        time, origin, seen = start.time, start.origin, True
+        yield Decoded(start.number, time, begins[1], start)
+    for number, (packet, frame) in enumerate(shown, start.number + 1 if start else 0):
+        stamp = frame.dts if frame and demuxer.is_avi else packet.stamp
+        origin = (stamp or 0) if origin is None else origin
+        stamped = -period if stamp is None else demuxer.seconds(stamp - origin)
+        time = stamped if stamped > time else time + period  # stamps can be missing, or start again
+        keyframe = Keyframe(number, time, origin, packet) if _is_sound_keyframe(packet, frame) else None
+        seen = seen or frame is not None
+        yield Decoded(number, time, frame, keyframe)
+    if not seen:
+        raise VideoError(f"{demuxer.path}: holds no frames that can be decoded. Replace it with a whole copy.")
+
+
+def _is_sound_keyframe(packet: PacketInfo, frame: av.VideoFrame | None) -> bool:
+    return bool(packet.is_keyframe and frame and frame.key_frame and not frame.is_corrupt)
+
+
+def _shown(
+    demuxer: Demuxer, start: PacketInfo | None, threaded: bool
+) -> Iterator[tuple[PacketInfo, av.VideoFrame | None]]:
+    """Each frame with its packet, in the order of showing, and a packet alone in the place of a frame that is lost."""
+    sent: dict[int | None, PacketInfo] = {}
+    owed: dict[int | None, PacketInfo] = {}  # those that should give a frame
+    held: list[tuple[PacketInfo, av.VideoFrame]] = []
+    given_up: set[int | None] = set()
+    opening = latest = None
+
+    def place(packet: PacketInfo) -> tuple[int, int]:
+        """Packets sort by this in the order of showing."""
+        return packet.group, packet.stamp if demuxer.regular and packet.stamp is not None else packet.number
+
+    def due() -> list[PacketInfo]:
+        """What is owed before the first frame that is held."""
+        return sorted((each for each in owed.values() if not held or place(each) < place(held[0][0])), key=place)
+
+    def lose() -> Iterator[tuple[PacketInfo, None]]:
+        for each in due():
+            if threaded:
+                raise _Damage
+            given_up.add(each.number)
+            yield owed.pop(each.number), None
+
+    for info, packet in chain(demuxer.packets(start), [(None, None)]):
+        if info and packet:
+            sent[info.number], packet.pts, latest = info, info.number, info  # a frame comes back with its packet's pts
+        frames = _decode_packet(demuxer, packet)
+        if threaded and (frames is None or any(frame.is_corrupt for frame in frames)):
+            raise _Damage
+        if info and not opening and (info.is_keyframe or (frames is None and not demuxer.is_broadcast)):
+            opening = info  # what is shown before it was cut off from its keyframe, and is no frame
+        counts = info and opening and not info.is_discard and place(info) >= place(opening)
+        if info and counts and (frames is None or (demuxer.regular and info.stamp is not None)):
+            owed[info.number] = info
+        for frame in frames or ():
+            owed.pop(frame.pts, None)
+            if latest and frame.pts not in given_up:
+                held.append((sent.pop(frame.pts, latest), frame))
+        while held:
+            if due():
+                if info and len(held) <= REORDER:  # it may yet come, if the stamps are out of order
+                    break
+                if demuxer.regular:  # damage also upsets the decoder's order
+                    held.sort(key=lambda each: place(each[0]))
+                yield from lose()
+            yield held.pop(0)
+    yield from lose()
+
+
+def _decode_packet(demuxer: Demuxer, packet: av.Packet | None) -> list[av.VideoFrame] | None:
+    """None if the packet is damaged."""
     try:
-        if not path.stat().st_size:
-            raise VideoError(f"{path}: the file is empty. Replace it with a whole copy.")
-        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
-            streams = [each for each in container.streams.video if not each.disposition & each.disposition.attached_pic]
-            if not streams:
-                raise VideoError(f"{path}: has no video stream (is it only sound?). Take it out of the videos.")
-            if streams[0].codec_context is None:
-                raise VideoError(f"{path}: FFmpeg has no decoder for its codec. Convert it to H.264.")
-            check_size((streams[0].height, streams[0].width), path)
-            yield container, streams[0]
-    except (av.FFmpegError, OSError) as error:
-        raise VideoError(
-            f"{path}: cannot be read ({error.strerror}). If it is truncated or damaged, replace it with a whole copy."
-        ) from error
-
-
-def _rate(stream: av.VideoStream) -> float:
-    return float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
-
-
-def _packets(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet]:
-    torn = is_truncated(path, container.format.name, stream)
-    for packet in () if torn else container.demux(stream):
-        torn = packet.is_corrupt if packet.size else torn  # a stream declares no length, but its last packet is cut
-        yield packet
-    if torn:
-        raise VideoError(f"{path}: is truncated. Replace it with a whole copy.")
-
-
-def _display_matrix(frame: av.VideoFrame) -> np.ndarray:
-    """The 2x2 matrix by which players turn and mirror the picture: (x, y) @ matrix."""
-    data = frame.side_data.get("DISPLAYMATRIX")
-    return np.eye(2) if data is None else np.frombuffer(bytes(data), np.int32).reshape(3, 3)[:2, :2]
-
-
-def _pixels(frame: av.VideoFrame, matrix: np.ndarray, size: Size | None) -> np.ndarray:
-    (a, b), (c, d) = matrix
-    turned = abs(b) > abs(a)
-    height, width = (size[::-1] if turned else size) if size else (frame.height, frame.width)
-    how = "AREA" if height < frame.height or width < frame.width else "BILINEAR"
-    pixels = convert(frame, width=width, height=height, format="rgb24", interpolation=how).to_ndarray()
-    if turned:
-        pixels, a, d = pixels.swapaxes(0, 1), c, b
-    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
+        return demuxer.codec.decode(packet)
+    except av.FFmpegError as error:
+        if isinstance(error, MemoryError):
+            raise
+        return None

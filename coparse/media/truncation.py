@@ -8,20 +8,22 @@ import av
 SEGMENT = bytes.fromhex("18538067")  # Matroska's id for the element that holds all but the header
 
 
-def is_truncated(path: Path, container: str, stream: av.VideoStream) -> bool:
-    """Compare the file's length with that which its container declares. container is FFmpeg's name for the format."""
+def lacks_frames(path: Path, container: str, stream: av.VideoStream) -> bool:
+    """Whether it is plain before reading that frames are missing. container is FFmpeg's name for the format."""
     length = path.stat().st_size
-    with path.open("rb") as file:
-        if "mp4" in container:
-            return any(entry.pos + entry.size > length for entry in stream.index_entries)
-        if "matroska" in container:
-            return _matroska_length(file.read(1024)) > length
-        if container == "avi":
-            return _riff_length(file) > length
-        if container == "gif":
+    if container == "gif":
+        with path.open("rb") as file:
             file.seek(max(0, length - 16))
             return b"\0;" not in file.read()  # an empty block, then the trailer
-    return False
+    return "mp4" in container and any(entry.pos + entry.size > length for entry in stream.index_entries)
+
+
+def is_cut(path: Path, container: str) -> bool:
+    """Whether the file is shorter than it declares. That alone loses no frame: cameras miscount, or drop the index."""
+    with path.open("rb") as file:
+        if "matroska" in container:
+            return _matroska_length(file.read(1024)) > path.stat().st_size
+        return container == "avi" and _riff_length(file) > path.stat().st_size
 
 
 def _matroska_length(head: bytes) -> int:

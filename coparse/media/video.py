@@ -1,20 +1,27 @@
 """One video, whatever holds it: a file, a folder of frames, a still or an array."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from coparse.errors import CoparseError, VideoError
-from coparse.media.images import Size, check_size, image_size, read_image, resize
-from coparse.media.sampling import Sampling
+from coparse.media.images import Picture, Size, check_size, image_levels, image_size, read_image, resize
+from coparse.media.levels import Levels
+from coparse.media.sampling import SLACK, Sampling
 from coparse.system.files import digest_files, images_in, is_image
+from coparse.system.progress import console
 from coparse.system.workers import parallel, remembered
+
+if TYPE_CHECKING:
+    from coparse.media.clip import Clip
 
 AHEAD = 6  # frames that idle threads may be reading, which at 4K are large
 FOLDER_RATE = 25.0  # frames a second, for folders and arrays, which keep no times
@@ -78,27 +85,52 @@ class Video:
                 raise VideoError(f"{one} and {other.name} would share one mask. Remove or rename one.")
         return tuple(paths)
 
-    def frames(self, size: Size | None = None) -> Iterator[Frame]:
-        """Stream the sampled frames, resized to (height, width) if that is given."""
+    def frames(self, size: Size | None = None, first: int = 0) -> Iterator[Frame]:
+        """Stream the sampled frames from index first on, resized to (height, width) if that is given.
 
-        def read(kept: tuple[int, float, Callable[[Size | None], np.ndarray]]) -> Frame:
+        Frames that are lost to damage are left out, and named on the console.
+        """
+
+        def read(kept: tuple[int, float, Picture]) -> Frame:
             index, time, picture = kept
             return Frame(index, self.frame_name(index), time, picture(size))
 
-        frame = None
-        for frame in parallel(read, self._sampling.select(self._pictures()), AHEAD):
+        def wanted() -> Iterator[tuple[int, float, Picture]]:
+            for index, time, picture in self._sampling.select(self._sought(first)):
+                if index >= first and picture:
+                    yield index, time, picture
+                elif index >= first:
+                    lost.append(index)
+
+        frame, lost = None, list[int]()
+        for frame in parallel(read, wanted(), AHEAD):
             yield frame
-        if frame is None:
+        if frame is None and not first:
             raise VideoError(f"{self.path or self.name}: has no frame from start= to end=. Widen the range.")
+        if not self._named_as_lost.issuperset(lost):
+            self._named_as_lost.update(lost)
+            console.print(f"{self.path}: is damaged. These frames cannot be decoded, and are left out: {_runs(lost)}.")
+
+    def frame(self, index: int, size: Size | None = None) -> Frame:
+        """Any one frame, sampled or not, just as frames() gives it. A file is decoded from the keyframe before it."""
+        if not 0 <= index < len(self.times):
+            raise VideoError(f"{self.path or self.name}: has frames 0 to {len(self.times) - 1}, and no frame {index}.")
+        with closing(
+            self._clip.pictures(index, self._clip.timeline) if self._clip else self._stored(index)
+        ) as pictures:
+            time, picture = next(pictures, (0.0, None))
+        if picture is None:
+            raise VideoError(f"{self.path}: frame {index} is damaged, and cannot be decoded. Use another frame.")
+        return Frame(index, self.frame_name(index), time, picture(size))
+
+    def lost(self, indices: Iterable[int]) -> list[int]:
+        """Those among these frames that cannot be decoded."""
+        return [each.number for each in self._clip.pick(indices) if each.frame is None] if self._clip else []
 
     @remembered
     def times(self) -> tuple[float, ...]:
-        """The time of each frame before sampling. A video file is read through for them, but not decoded."""
-        if isinstance(self.source, np.ndarray) or self.images:
-            return tuple(time for time, _ in self._pictures())
-        from coparse.media.decode import timeline
-
-        return tuple(timeline(self.source))
+        """The time of each frame before sampling, lost ones included. A file is read through, but seldom decoded."""
+        return self._clip.timeline.times if self._clip else tuple(time for time, _ in self._stored(0))
 
     def indices(self) -> list[int]:
         """The indices of the frames that the sampling keeps, going by times."""
@@ -112,11 +144,7 @@ class Video:
         """The upright (height, width)."""
         if isinstance(self.source, np.ndarray):
             return self.source.shape[-3], self.source.shape[-2]
-        if self.images:
-            return image_size(self.images[0])
-        from coparse.media.decode import upright_size
-
-        return upright_size(self.source)
+        return self._clip.size if self._clip else image_size(self.images[0])
 
     @remembered
     def header(self) -> tuple[float, float]:
@@ -125,7 +153,7 @@ class Video:
             return (1 if self.still else len(self.source)) / FOLDER_RATE, FOLDER_RATE
         if self.images:
             return len(self.images) / FOLDER_RATE, FOLDER_RATE
-        from coparse.media.decode import header
+        from coparse.media.demux import header
 
         return header(self.source)
 
@@ -174,22 +202,48 @@ class Video:
     def _sampling(self) -> Sampling:
         return Sampling() if self.still else self.sampling
 
-    def _pictures(self) -> Iterator[tuple[float, Callable[[Size | None], np.ndarray]]]:
-        """Each frame's time, and the function that gives its pixels at a size."""
-        if isinstance(self.source, np.ndarray):
-            stack = self.source[None] if self.still else self.source
-            return ((index / FOLDER_RATE, partial(resize, pixels)) for index, pixels in enumerate(stack))
-        if self.images:
-            return ((index / FOLDER_RATE, partial(self._read, path)) for index, path in enumerate(self.images))
-        from coparse.media.decode import decode
+    @remembered
+    def _clip(self) -> "Clip | None":
+        if isinstance(self.source, np.ndarray) or self.images:
+            return None
+        from coparse.media.clip import Clip
 
-        return decode(self.source)
+        return Clip(self.source, self.sampling.start or 0)
+
+    @remembered
+    def _levels(self) -> Levels | None:
+        return None if self.still else image_levels(self.images)
+
+    @remembered
+    def _named_as_lost(self) -> set[int]:
+        return set()
+
+    def _sought(self, first: int) -> Iterator[tuple[float, Picture | None]]:
+        """Every frame's time, which sampling needs, and its picture unless it is lost, or before first or start=."""
+        if not self._clip:
+            return self._stored(0)
+        timeline = self._clip.timeline if first else self._clip.lead_in
+        passed = timeline.times[: max(first, bisect_left(timeline.times, self._clip.start - 2 * SLACK))]
+        return chain(((time, None) for time in passed), self._clip.pictures(len(passed), timeline))
+
+    def _stored(self, first: int) -> Generator[tuple[float, Picture | None], None, None]:
+        """The time and picture of each frame of an array or a folder, from first on."""
+        stack = (self.source[None] if self.still else self.source) if isinstance(self.source, np.ndarray) else ()
+        for index in range(first, len(self.images or stack)):
+            picture = partial(self._read, self.images[index]) if self.images else partial(resize, stack[index])
+            yield index / FOLDER_RATE, picture
 
     def _read(self, path: Path, size: Size | None) -> np.ndarray:
-        pixels, own_size = read_image(path, size)
+        pixels, own_size = read_image(path, size, self._levels)
         if own_size != self.size:
             raise VideoError(
                 f"{path}: is {own_size[1]}x{own_size[0]}, but {self.images[0].name} is {self.size[1]}x{self.size[0]}. "
                 "A video's frames have one size. If these are unrelated pictures, give stills=true."
             )
         return pixels
+
+
+def _runs(numbers: Iterable[int]) -> str:
+    """Such as "3, 7 to 9"."""
+    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return ", ".join(f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs)
