@@ -22,7 +22,9 @@ def stack(outlines: Sequence[Hint]) -> list[Hint]:
             below, above = lower.area(lower.canvas), upper.area(lower.canvas)
             shared, rest = np.count_nonzero(below & above), stacked[position].area(lower.canvas) & ~above
             if 0 < 2 * shared <= below.sum() and rest.any():
-                stacked[position] = Hint.from_array(lower.frame, lower.label, rest, source=lower.source)
+                stacked[position] = Hint.from_array(
+                    lower.frame, lower.label, rest, source=lower.source, group=lower.group
+                )
     return stacked
 
 

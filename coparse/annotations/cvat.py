@@ -5,14 +5,19 @@ import re
 import zipfile
 from pathlib import Path, PurePosixPath
 
+import numpy as np
+
 from coparse.annotations.coding import Stored, open_zip
 from coparse.annotations.colours import Colour
 from coparse.annotations.legend import Legend, fold
+from coparse.annotations.masks import VOID
 from coparse.errors import CoparseError
 from coparse.system.files import LITTER, is_mask
 from coparse.system.text import reading
 
 LABELMAP = "labelmap.txt"
+NAME_BYTES = 255 - len("_frame_000000.png")  # what a file system leaves for a video's name
+SLIVER = 2  # pixels
 
 
 def cvat_stem(video: str, frame_index: int) -> str:
@@ -24,7 +29,10 @@ def flat_name(video: str) -> str:
     """A video's name as one safe word. A name that had to change gets a digest, so that two never meet."""
     flat = re.sub(r"[^\w-]+", "_", video)
     digest = hashlib.sha256(video.encode(errors="surrogateescape")).hexdigest()
-    return flat if flat == video else f"{flat[-100:]}-{digest[:6]}"
+    name = flat if flat == video else f"{flat[-100:]}-{digest[:6]}"
+    if len(name.encode()) <= NAME_BYTES:
+        return name
+    return f"{flat.encode()[-100:].decode(errors='ignore')}-{digest[:6]}"
 
 
 def cvat_label(name: str) -> str:
@@ -74,6 +82,17 @@ def _labelmap(file: Stored) -> dict[Colour, str]:
     if not labelmap:
         raise CoparseError(f"{file}: lists no labels. Export it again.")
     return labelmap
+
+
+def without_slivers(ids: np.ndarray) -> np.ndarray:
+    """The mask with its background made void within SLIVER pixels of a label.
+
+    CVAT turns masks into polygons through the centres of their outermost pixels, so each comes back a little smaller.
+    """
+    import cv2
+
+    near = cv2.dilate(((ids > 0) & (ids != VOID)).view(np.uint8), np.ones((2 * SLIVER + 1,) * 2, np.uint8))
+    return np.where((ids == 0) & (near > 0), np.uint8(VOID), ids)
 
 
 def label_id(name: str, legend: Legend) -> int | None:

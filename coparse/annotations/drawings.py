@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,13 +23,14 @@ FILLED = ("polygon", "oriented_rectangle", "circle", "mask")
 
 @dataclass(frozen=True)
 class Shape:
-    """kind is one of LabelMe's shape types, and points is (n, 2) in pixels, x first."""
+    """kind is one of LabelMe's shape types, and points is (n, 2) in pixels, x first. group is its group_id."""
 
     source: str
     label: str
     kind: str
     points: np.ndarray
     mask: np.ndarray | None = None
+    group: int | None = None
 
     def draw(self, size: Size) -> np.ndarray:
         """The pixels that it covers on a picture of that size, as a bool array."""
@@ -88,7 +90,9 @@ def _labelme(path: Path, document: dict[str, Any]) -> Iterator[Drawing]:
         if kind == "mask":
             with open_image(io.BytesIO(base64.b64decode(shape["mask"])), source, CoparseError) as image:
                 mask = np.asarray(image.convert("L")) > 0
-        shapes.append(_shape(source, shape["label"], kind, shape["points"], mask))
+        shapes.append(
+            _shape(source, shape["label"], kind, shape["points"], mask, _group(source, shape.get("group_id")))
+        )
     size = _size(path, document.get("imageHeight"), document.get("imageWidth"))
     yield Drawing(document.get("imagePath") or "", size, shapes, own_file=True)
 
@@ -112,7 +116,9 @@ def _coco(path: Path, document: dict[str, Any]) -> Iterator[Drawing]:
     yield from drawings.values()
 
 
-def _shape(source: str, label: object, kind: str, points: Any, mask: np.ndarray | None = None) -> Shape:
+def _shape(
+    source: str, label: object, kind: str, points: Any, mask: np.ndarray | None = None, group: int | None = None
+) -> Shape:
     array = np.array(points, float).reshape(-1, 2)
     if kind not in (*LEAST_POINTS, *FILLED):
         raise CoparseError(f'{source}: a "{kind}" is not read. Draw a rectangle, polygon, circle, line or point.')
@@ -120,7 +126,15 @@ def _shape(source: str, label: object, kind: str, points: Any, mask: np.ndarray 
         raise CoparseError(f"{source}: has no label. Give it one, or delete it.")
     if len(array) < LEAST_POINTS.get(kind, 3) or not (np.abs(array) < 1e6).all():
         raise CoparseError(f"{source}: its points do not make a {kind}. Draw it again.")
-    return Shape(source, str(label), kind, array, mask)
+    return Shape(source, str(label), kind, array, mask, group)
+
+
+def _group(source: str, value: object) -> int | None:
+    if value in (None, ""):
+        return None
+    if not (whole := re.fullmatch(r"(-?[0-9]+)(\.0)?", str(value))):
+        raise CoparseError(f'{source}: its group_id "{value}" is not a whole number. Give it one, or none.')
+    return int(whole[1])
 
 
 def _size(path: Path, height: Any, width: Any) -> Size | None:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from coparse.annotations import conflicts
 from coparse.annotations.coding import Coding, Stored
+from coparse.annotations.cvat import without_slivers
 from coparse.annotations.drawings import FILLED, Drawing, read_drawings
 from coparse.annotations.hints import Hint
 from coparse.annotations.legend import Legend, means_nothing
@@ -15,10 +16,13 @@ from coparse.annotations.mask_sets import MaskSet, mask_sets, walk
 from coparse.annotations.masks import VOID, ids_in
 from coparse.annotations.naming import FrameKey, VideoNames, frame_number
 from coparse.errors import CoparseError, VideoError
+from coparse.media.images import Size
 from coparse.media.video import Video
+from coparse.system.progress import console
 from coparse.system.text import existing
 
 Named = tuple[str, str, Hint]  # a video, a label's name, and a hint that has no id yet
+STRETCH = 0.02  # how far a scaled copy's proportions may be off, beyond rounding: encoders pad to multiples of 16
 
 
 def read_hints(
@@ -52,6 +56,16 @@ def read_hints(
     return legend, dict(hints)
 
 
+def _check_proportions(size: Size, video: Video, source: object) -> None:
+    """Refuse a picture that is not a scaled copy of the frame: its hints would land in the wrong place."""
+    (height, width), (own_height, own_width) = size, video.size
+    if abs(height * own_width - width * own_height) > own_height + own_width + STRETCH * height * own_width:
+        raise CoparseError(
+            f'{source}: was drawn on a {width}x{height} picture, but "{video.name}" is {own_width}x{own_height}. '
+            "Draw on the whole frame alone and upright, at any scale. `coparse export` writes the frames."
+        )
+
+
 class _Reader:
     def __init__(
         self, videos: Sequence[Video], legend: Legend, tags: Mapping[str, frozenset[int]], complete: bool
@@ -74,22 +88,36 @@ class _Reader:
             if drawing.shapes:
                 with suppress(VideoError):
                     video, key = self._place(file, root, drawing)
-                    yield from self._shapes(drawing, self.videos[video], self._index(video, key, file))
+                    frame = self._index(video, key, file)
+                    _check_proportions(drawing.size or self.videos[video].size, self.videos[video], file)
+                    yield from self._shapes(drawing, self.videos[video], frame)
 
     def masks(self, masks: MaskSet) -> Iterator[Named]:
         legend = masks.extend(self.legend)
         # A CVAT mask is whole: its background says "none of the labels". In a label PNG, 0 says nothing.
         coding = masks.coding(legend, 0 if masks.labelmap and not self.complete else VOID)
         white = masks.objects(self.names, self.tags) if masks.is_binary() else None
+        blank = []
         for name, file in masks.files.items():
             video, key = masks.place(name, self.names) or self._by_stem(name, file)
             ids = (Coding.binary(1) if white else coding).read(file)
+            if masks.labelmap:
+                if masks.is_blank(file):  # as is each frame of a task that nobody has drawn on
+                    blank.append(file)
+                    continue
+                ids = without_slivers(ids)
             labels = {1: white(video)} if white else dict(enumerate(legend.names))
             with suppress(VideoError):
                 frame = self._index(video, key, file)
+                _check_proportions(ids.shape, self.videos[video], file)
                 for at in ids_in(ids):
                     if at in labels:
                         yield video, labels[at], Hint.from_array(frame, 0, ids == at, source=str(file))
+        if blank and not self.complete:
+            console.print(
+                f"{blank[0]}: has no shape, so it says nothing ({len(blank)} such frames in all). "
+                'To say that a frame shows none of the labels, cover it with a shape labelled "unlabelled".'
+            )
 
     def _shapes(self, drawing: Drawing, video: Video, frame: int) -> Iterator[Named]:
         size = drawing.size or video.size
@@ -100,7 +128,8 @@ class _Reader:
         for shape in shapes:
             if not (area := shape.draw(size)).any():
                 raise CoparseError(f"{shape.source}: lies outside its {size[1]}x{size[0]} frame. Move or delete it.")
-            hint = Hint.from_array(frame, local.id_of(shape.label) or 0, area, shape.kind == "rectangle", shape.source)
+            label, box = local.id_of(shape.label) or 0, shape.kind == "rectangle"
+            hint = Hint.from_array(frame, label, area, box, shape.source, shape.group)
             (outlines if shape.kind in FILLED else others).append(hint)
         for hint in (*conflicts.stack(outlines), *others):
             yield video.name, local.names[hint.label], hint

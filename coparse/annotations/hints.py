@@ -15,6 +15,7 @@ class Hint:
 
     With box, the area is a tight box round the thing. Without, every pixel of the area has the label.
     The area is kept compressed: bits fills bounds (top, left, bottom, right) on a canvas of (height, width).
+    Hints on one video that have the same group are one object.
     """
 
     frame: int
@@ -24,9 +25,18 @@ class Hint:
     canvas: Size
     bounds: tuple[int, int, int, int]
     bits: bytes = field(repr=False)
+    group: int | None = None
 
     @classmethod
-    def from_array(cls, frame: int, label: int, area: np.ndarray, box: bool = False, source: str = "a hint") -> "Hint":
+    def from_array(
+        cls,
+        frame: int,
+        label: int,
+        area: np.ndarray,
+        box: bool = False,
+        source: str = "a hint",
+        group: int | None = None,
+    ) -> "Hint":
         """Make a hint from a (height, width) array, of any size, that spans the frame and is true on the area."""
         area = np.asarray(area, bool)
         if area.ndim != 2 or not area.any():
@@ -34,7 +44,7 @@ class Hint:
         rows, columns = np.flatnonzero(area.any(axis=1)), np.flatnonzero(area.any(axis=0))
         top, left, bottom, right = int(rows[0]), int(columns[0]), int(rows[-1]) + 1, int(columns[-1]) + 1
         bits = zlib.compress(np.packbits(area[top:bottom, left:right]).tobytes(), 1)
-        return cls(int(frame), int(label), box, source, area.shape, (top, left, bottom, right), bits)
+        return cls(int(frame), int(label), box, source, area.shape, (top, left, bottom, right), bits, group)
 
     def area(self, size: Size) -> np.ndarray:
         """The area as a (height, width) bool array. A thin stroke or a point survives any reduction."""

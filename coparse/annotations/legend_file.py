@@ -21,7 +21,7 @@ COLOURS = ("colour", "color", "hex", "rgb", "hex colour", "hex color", "colour h
 ALIASES = ("aliases", "alias", "synonyms")
 CHANNELS = ("red", "green", "blue")
 
-_NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
+_NUMBER = r"((?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]\d\d?)?)"
 _TRIPLE = re.compile(rf"[(\[]? ?{_NUMBER}[ ,;]+{_NUMBER}[ ,;]+{_NUMBER}(?:[ ,;]+(?:1|255)(?:\.0*)?)? ?[)\]]?")
 _WHOLE = re.compile(r"([0-9]{1,9})([.,]0+)?")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from coparse.annotations.coding import Coding, Stored
 from coparse.annotations.colours import BLACK, WHITE, Colour
 from coparse.annotations.cvat import LABELMAP, label_id, read_export
-from coparse.annotations.legend import Legend
+from coparse.annotations.legend import Legend, fold
 from coparse.annotations.legend_file import read_legend
 from coparse.annotations.masks import VOID
 from coparse.annotations.naming import FrameKey, VideoNames
@@ -55,6 +55,11 @@ class MaskSet:
         colours = {colour: label_id(name, legend) or zero for colour, name in self.labelmap.items()}
         values = dict(enumerate(colours.values()))
         return Coding({VOID: VOID} | values, {BLACK: zero, WHITE: VOID} | colours, f"Declare it in {LABELMAP}.")
+
+    def is_blank(self, file: Stored) -> bool:
+        """Whether a mask of a CVAT export is background throughout."""
+        background = {colour for colour, name in (self.labelmap or {}).items() if fold(name) == "background"}
+        return (colours := file.colours()) is not None and colours <= background | ({BLACK} - set(self.labelmap or ()))
 
     def is_binary(self) -> bool:
         """Whether the masks are black and white, going by 32 of them. Reading finds any other that is not."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from coparse.annotations.legend import fold, tidy
 from coparse.annotations.table import Row, column_key
@@ -11,7 +12,8 @@ from coparse.errors import CoparseError
 DIGITS = {"1": True, "0": False}
 FLAGS = DIGITS | dict.fromkeys(("true", "yes", "y", "x", "\u2713", "\u2714"), True)
 FLAGS |= dict.fromkeys(("false", "no", "n", "-"), False)
-NOT_LABELS = {"", "#", "id", "index", "unnamed", "note", "comment", "description", "date", "split", "path", "url"}
+NOT_LABELS = {"", "#", "id", "index", "unnamed", "date", "split", "path", "url"}
+NOT_LABELS |= {"note", "comment", "remark", "description"}
 OF_CLASS_IDS = {"label", "clas", "category", "target"}  # as column_key gives them
 
 
@@ -57,4 +59,6 @@ def flagged(row: Row, columns: Sequence[int]) -> list[str]:
 
 
 def _flag(cell: str) -> str:
-    return re.sub(r"(?<=^[01])[.,]0+$", "", cell.casefold())
+    with suppress(ValueError):
+        return f"{float(cell.replace(',', '.')):g}"
+    return cell.casefold()

@@ -11,7 +11,7 @@ from urllib.request import urlopen
 from filelock import FileLock
 
 from coparse.errors import CoparseError
-from coparse.system.atomic import atomic
+from coparse.system.atomic import atomic, merge
 from coparse.system.progress import track
 
 
@@ -42,8 +42,7 @@ def download(url: str, names: Sequence[str], sha256: str, folder: Path) -> None:
                 shutil.rmtree(partial)
                 raise CoparseError(f"{url}: the files that came are not the expected ones (SHA-256 differs). {remedy}")
             folder.mkdir(exist_ok=True)
-            for part in partial.iterdir():
-                part.rename(folder / part.name)
-            partial.rmdir()
+            merge(partial, folder)
+            shutil.rmtree(partial)
     except (OSError, HTTPException) as error:
         raise CoparseError(f"{url}: cannot be downloaded ({getattr(error, 'reason', error)}). {remedy}") from error

@@ -21,7 +21,7 @@ from coparse.media.pictures import write_picture
 from coparse.results.records import FrameRecord
 from coparse.results.run import Run
 from coparse.results.scores import pixel_confidence
-from coparse.system.atomic import PARTIAL
+from coparse.system.atomic import PARTIAL, merge
 from coparse.system.files import VIDEO_SUFFIXES
 from coparse.system.progress import track
 from coparse.system.storage import storage_errors
@@ -80,8 +80,9 @@ def export(
     jobs: Iterable[Pictured] = ((video, frame, None) for video, frames in chosen.items() for frame in frames)
     if images and not lone_json:
         jobs = with_pixels(run, chosen, moved_to)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with storage_errors(out=out), TemporaryDirectory(prefix=PARTIAL, dir=out.parent) as scratch:
+    home = out if out.is_dir() else out.parent  # a folder is filled and not replaced, since it may be a mount or in use
+    home.mkdir(parents=True, exist_ok=True)
+    with storage_errors(out=out), TemporaryDirectory(prefix=PARTIAL, dir=home) as scratch:
         made = folder = Path(scratch, "export")
         folder.mkdir()
         with closing(parallel(prepare, jobs)) as items:
@@ -91,12 +92,15 @@ def export(
         elif out.suffix.lower() == ".zip":
             made = Path(shutil.make_archive(str(folder), "zip", folder))
         _check_free(out)
-        made.replace(out)
+        if out.is_dir():
+            merge(made, out)
+        else:
+            made.replace(out)
     return total
 
 
 def _check_free(out: Path) -> None:
-    empty_folder = out.is_dir() and not out.is_symlink() and not any(out.iterdir())
+    empty_folder = out.is_dir() and not out.is_symlink() and all(p.name.startswith(PARTIAL) for p in out.iterdir())
     if os.path.lexists(out) and (out.suffix.lower() in (".zip", ".json") or not empty_folder):
         raise CoparseError(
             f"{out} is already there, and an export never overwrites. Remove it, or choose another out=."

@@ -17,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from coparse.errors import CoparseError
 from coparse.results.manifest import Manifest, is_changed
+from coparse.system.atomic import merge
 from coparse.system.storage import storage_errors
 
 FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
@@ -76,7 +77,7 @@ class RunFolder:
         self._remove_earlier_run()
         manifest.path.replace(self.manifest.path)
         record = (self.draft / "run.json").replace(self.work / "run.json")
-        _merge(self.draft, self.path)
+        merge(self.draft, self.path)
         record.replace(self.path / "run.json")
         self.close()
 
@@ -154,11 +155,3 @@ class RunFolder:
 
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
-
-
-def _merge(source: Path, target: Path) -> None:
-    for path in list(source.iterdir()):
-        if (target / path.name).is_dir():
-            _merge(path, target / path.name)
-        else:
-            path.replace(target / path.name)

@@ -18,3 +18,12 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def merge(source: Path, target: Path) -> None:
+    """Move what source holds into the folder target. No folder is renamed onto another, which Windows refuses."""
+    for path in list(source.iterdir()):
+        if (target / path.name).is_dir():
+            merge(path, target / path.name)
+        else:
+            path.replace(target / path.name)

@@ -77,7 +77,7 @@ def test_ways_to_write_a_legend(tmp_path, text):
         "class_id,name,hex\n5,cow,#0000ff\n9,grass,#ff0000\n",
         "Label ID,Class Name,RGB,count\n5,cow,0 0 255,12\n9,grass,255 0 0,40\n",
         'id,name,colour\n5,cow,"0.0, 0.0, 1.0"\n9,grass,"(1.0, 0.0, 0.0, 1.0)"\n',
-        "id;label;r;g;b\n5;cow;0;0,001;1\n9;grass;1;0;0\n",
+        "id;label;r;g;b\n5;cow;0;1,0E-03;1\n9;grass;1;0;0\n",
     ],
 )
 def test_other_headings_and_colours_from_0_to_1(tmp_path, text):

@@ -44,7 +44,7 @@ def workbook(path, **sheets):
         (".csv", 'video,tags\na.mp4,"sky\nred kayak"\nb.mp4,sky\n'),
         (".csv", "video, tags, notes\na.mp4, sky; red kayak, lovely\nb.mp4, sky, dull\n"),
         (".csv", 'video,tags,notes\na.mp4,"sky, red kayak", lovely\nb.mp4,sky,dull\n'),
-        (".csv", "video,sky,red kayak,water\na.mp4,1,1,0\nb.mp4,1,0,0\n"),
+        (".csv", "video,sky,red kayak,water\na.mp4,1,1,0\nb.mp4,1.00e+00,0,0\n"),
         (".csv", "Videos\n;video;sky;red kayak;fps;notes\n0;a.mp4;x;TRUE;25;lovely\n1;b.mp4;1,0;;30;\n"),
         (".csv", "video,tags_sky,tags_red kayak\na.mp4,True,True\nb.mp4,True,False\n"),
         (".json", '[{"video": "a.mp4", "tags": {"choices": ["sky", "red kayak"]}}, {"video": "b.mp4", "tags": "sky"}]'),

@@ -31,7 +31,7 @@ def root(tmp_path):
 
 def labelme(path, *shapes, size=SIZE, image="picture.png"):
     path.parent.mkdir(parents=True, exist_ok=True)
-    shapes = [dict(zip(("label", "shape_type", "points", "mask"), shape, strict=False)) for shape in shapes]
+    shapes = [dict(zip(("label", "shape_type", "points", "mask", "group_id"), shape, strict=False)) for shape in shapes]
     path.write_text(json.dumps({"shapes": shapes, "imagePath": image, "imageHeight": size[0], "imageWidth": size[1]}))
 
 
@@ -141,12 +141,39 @@ def test_hints_that_cannot_be_obeyed_are_named(root, shapes, options, message):
         ("frame/000001", SIZE, 'not a frame of any video.*Did you mean "frames"'),
         ("a/clip", SIZE, "does not say which frame"),
         ("clip/1", SIZE[::-1], "upright"),
+        ("clip/1", (48, 128), 'drawn on a 128x48 picture, but "a/clip" is 64x48'),
+        ("clip/1", (360, 640), "drawn on a 640x360 picture"),
     ],
 )
 def test_hints_on_no_frame_are_named(root, name, size, message):
     labelme(root / "hints" / f"{name}.json", ("sky", "point", [[1, 1]]), size=size, image=f"{name.split('/')[1]}.jpg")
     with pytest.raises(CoparseError, match=message):
         load(root)
+
+
+def test_a_mask_of_another_shape_is_refused_and_a_rounded_copy_is_not(root):
+    write_frames(root / "hints", [np.eye(16, 21, dtype=np.uint8)], ["clip_1.png"])
+    assert load(root).hints["a/clip"][0].canvas == (16, 21)
+    write_frames(root / "hints", [np.eye(48, 128, dtype=np.uint8)], ["clip_1.png"])
+    with pytest.raises(CoparseError, match=r"clip_1\.png: was drawn on a 128x48 picture"):
+        load(root)
+
+
+def test_labelme_groups_say_which_shapes_are_one_object(root):
+    path, inner = root / "hints" / "clip_0.json", [[20, 20], [24, 20], [24, 24]]
+    shapes = [("sky", "polygon", SQUARE, None, 0), ("ball", "polygon", inner, None, 7), ("ball", "point", [[1, 1]])]
+    labelme(path, *shapes)
+    assert [hint.group for hint in load(root).hints["a/clip"]] == [0, 7, None]
+    labelme(path, ("ball", "point", [[1, 1]], None, "left"))
+    with pytest.raises(CoparseError, match='shape 1: its group_id "left"'):
+        load(root)
+
+
+def test_a_cvat_frame_that_nobody_drew_on_says_nothing(root):
+    frames = [np.full((*SIZE, 3), value, np.uint8) for value in (0, 9)]
+    write_frames(root / "clip" / "SegmentationClass", frames, ["frame_000001.png", "frame_000002.png"])
+    (root / "clip" / "labelmap.txt").write_text("background:0,0,0::\nunlabelled:9,9,9::\n")
+    assert summary(load(root, hints="clip", sampling=Sampling(2)), "a/clip") == [(2, "unlabelled", False, 48 * 64)]
 
 
 def test_coco_boxes(root):

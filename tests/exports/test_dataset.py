@@ -1,13 +1,16 @@
 import json
+import os
 import zipfile
 
 import numpy as np
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
+from scipy.ndimage import binary_dilation
 
 from coparse.annotations.legend import Legend
 from coparse.annotations.truth import open_truth
+from coparse.datasets.own import gather
 from coparse.errors import CoparseError
 from coparse.exports.dataset import export
 from coparse.media.sampling import Sampling
@@ -43,10 +46,22 @@ def read_with_datumaro(archive, folder):
     zipfile.ZipFile(archive).extractall(folder)
     dataset = datumaro.Dataset.import_from(str(folder), "voc_segmentation")
     names = dataset.categories()[datumaro.AnnotationType.label]
-    return {
-        item.id: (item.subset, {names[mask.label].name: mask.image for mask in item.annotations}, item.media)
-        for item in dataset
-    }
+    items = {}
+    for item in dataset:
+        masks = {}
+        for mask in item.annotations:
+            masks[names[mask.label].name] = masks.get(names[mask.label].name, False) | mask.image
+        items[item.id] = item.subset, masks, item.media
+    return items
+
+
+def through_cvat(exported, out, polygons):
+    """Import and export again, by the Datumaro transforms that CVAT applies."""
+    datumaro = pytest.importorskip("datumaro")
+    dataset = datumaro.Dataset.import_from(str(exported), "voc_segmentation")
+    for step in ("masks_to_polygons", "polygons_to_masks", "merge_instance_segments")[0 if polygons else 2 :]:
+        dataset.transform(step)
+    dataset.export(str(out), "voc_segmentation", apply_colormap=True, label_map="source")
 
 
 def test_cvat_reads_back(run, tmp_path):
@@ -54,9 +69,51 @@ def test_cvat_reads_back(run, tmp_path):
     items = read_with_datumaro(tmp_path / "mine.zip", tmp_path / "open")
     assert len(items) == 12 and (tmp_path / "open/labelmap.txt").read_text().startswith("background:0,0,0::\n")
     for stem, (subset, masks, picture) in items.items():
-        assert subset == "default" and set(masks) == {"background", "ball", "grass"}
+        assert subset == "default" and set(masks) == {"ball", "grass"}
         assert np.array_equal(masks["ball"] + 2 * masks["grass"], MASKS[index_of(stem)])
         assert np.abs(picture.data[..., ::-1].astype(int) - PIXELS[index_of(stem)]).mean() < 6
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
+@pytest.mark.parametrize("polygons", [True, False])
+def test_an_untouched_round_trip_through_cvat_teaches_nothing_wrong(tmp_path, polygons):
+    mask = np.zeros((48, 64), np.uint8)
+    mask[8:], mask[14:26, 8:20], mask[30:42, 36:52], mask[:8, 40:] = 2, 1, 0, 3  # the grass has a ball and a gap in it
+    video = Video("clip", write_clip(tmp_path / "clip.mp4"))
+    with RunWriter(tmp_path / "run", LEGEND).begin() as writer:
+        writer.write_video(video, None, paint(video, [mask] * 6), False)
+        export(finish(writer), "cvat", tmp_path / "out", every=6)
+    through_cvat(tmp_path / "out", tmp_path / "back", polygons)
+    hints = gather(tmp_path / "clip.mp4", LEGEND.names[1:], hints=tmp_path / "back").hints["clip"]
+    assert [hint.label for hint in hints] == [0, 1, 2, 3]
+    for hint in hints:
+        area, true = hint.area(mask.shape), mask == hint.label
+        allowed = binary_dilation(true, np.ones((3, 3))) if hint.label and polygons else true  # a polygon cuts corners
+        assert not (area & ~allowed).any()
+        assert area.sum() >= true.sum() * (1 if hint.label and not polygons else 0.5)
+
+
+@pytest.mark.parametrize("name", ["海" * 80, "海 " * 30 + "海" * 40])
+@pytest.mark.parametrize("format", ["cvat", "coco", "mmseg"])
+def test_long_names_fit_a_file_system(tmp_path, name, format):
+    names = [name, f"a{name[1:]}", f"b{name[1:]}"]
+    run = make_run(tmp_path / "run", names, frames=1, clips=tmp_path / "clips", report=format == "cvat")
+    export(run, format, tmp_path / name)
+    assert len(list((tmp_path / name).rglob("*.jpg"))) == 3
+    if format == "cvat":
+        assert set(gather(tmp_path / "clips", ["sky"], hints=tmp_path / name).hints) == set(names)
+
+
+def test_an_empty_folder_is_filled_where_it_is(run, tmp_path, monkeypatch):
+    def as_on_windows(source, target, replace=os.replace):
+        if os.path.isdir(target):  # noqa: PTH112
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.chdir(tmp_path)
+    export(run, "mmseg", ".")
+    assert sorted(os.listdir()) == ["ann_dir", "img_dir", "metainfo.json"]  # noqa: PTH208
 
 
 def test_one_video_file_has_cvats_own_frame_names_under_a_stride(tmp_path):

@@ -1,4 +1,9 @@
-"""CVAT's "Segmentation mask 1.1". It has no value for "ignore": such pixels are background."""
+"""CVAT's "Segmentation mask 1.1". It has no value for "ignore": such pixels are background.
+
+CVAT makes one shape of each id in SegmentationObject/. Without that folder it would make one of each class, and so of
+the background, for which a task has no label. By default it then keeps only each shape's outer contours, so that a lawn
+would cover the cow on it. Hence the objects are pieces without holes.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,7 +15,17 @@ from coparse.annotations.cvat import LABELMAP, cvat_label
 from coparse.annotations.legend import Legend
 from coparse.errors import CoparseError
 from coparse.exports.formats.item import Item
+from coparse.exports.formats.pieces import number_pieces
 from coparse.media.pictures import write_picture
+
+# PASCAL VOC's colour for each id: its bits are dealt to red, green and blue in turn, from their highest bit down.
+OBJECT_COLOURS = np.array(
+    [
+        [sum((at >> (3 * turn + channel) & 1) << (7 - turn) for turn in range(3)) for channel in range(3)]
+        for at in range(256)
+    ],
+    np.uint8,
+)
 
 
 def image_path(item: Item) -> Path:
@@ -30,6 +45,8 @@ def write(folder: Path, legend: Legend, items: Iterable[Item], background: bool)
     subsets = defaultdict(list)
     for item in items:
         write_picture(folder / "SegmentationClass" / f"{item.stem}.png", palette.take(item.mask, axis=0))
+        objects = OBJECT_COLOURS.take(number_pieces(item.mask), axis=0)
+        write_picture(folder / "SegmentationObject" / f"{item.stem}.png", objects)
         subsets[item.subset or "default"].append(f"{item.stem}\n")
     (folder / "ImageSets/Segmentation").mkdir(parents=True)
     for subset, stems in subsets.items():
