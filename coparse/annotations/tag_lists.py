@@ -35,7 +35,7 @@ def checked_split(cell: str, where: str) -> list[str]:
     """As split, but refuse what is left of a list that is broken, or of another kind."""
     tags = split(cell)
     for tag in tags:
-        if any(tag.count(left) != tag.count(right) for left, right in BRACKETS) or re.search(r"""[{\[]["']""", tag):
+        if any(tag.count(pair[0]) != tag.count(pair[1]) for pair in BRACKETS) or re.search(r"""[{\[]["']""", tag):
             raise CoparseError(f"{where}: {tag} has a stray bracket or quote. Write a plain list: sky, water.")
     return tags
 
