@@ -20,7 +20,7 @@ SPANS_AHEAD = 3  # spans that idle threads may be preparing
 
 @dataclass
 class Painter:
-    """enforce has the last word on each frame: it may change a mask of columns, and its scores, in place."""
+    """Paints one video. enforce may change each frame's mask of columns, and its scores, in place."""
 
     video: Video
     description: Description
@@ -42,8 +42,7 @@ class Painter:
             if span.timeline.continues:
                 refiner.follow(self._prepare(Span(self.description, number - 1))[1])
             self._last = last
-        frame = next(each for each in self.video.frames() if each.index == index)
-        return self._paint(last[1], self._indices[number].index(index), frame)
+        return self._paint(last[1], self._indices[number].index(index), self.video.frame(index))
 
     @remembered
     def _indices(self) -> list[list[int]]:
