@@ -39,8 +39,9 @@ def write_clip(
     with av.open(str(path), "w", options=options) as container:
         quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, 25, quiet | (encoder or {}))
-        stream.height, stream.width, stream.pix_fmt = *pixels[0].shape[:2], pix_fmt
-        stream.codec_context.time_base = tick
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *pixels[0].shape[:2], pix_fmt
+        context.time_base = tick
         if rotation or mirror:
             stream.set_display_rotation(rotation, hflip=mirror)
         for index, picture in enumerate(pixels):

@@ -39,7 +39,7 @@ class VideoNames:
         self._flat = {path_key(flat_name(name)): name for name in sources}
         self._shown: dict[str, str] = {}
         for name, source in sources.items():
-            suffix = source.suffix if source and _is_media(source) else ""
+            suffix = source.suffix if source and (_is_media(source) or source.is_file()) else ""
             self._shown[name] = name + suffix
             self._exact.setdefault(path_key(name + suffix), name)
             self._exact[path_key(name)] = name

@@ -66,7 +66,10 @@ class Truth:
                     f'{file}: "{video.name}" has no such frame. Its frames are {frames[0][0]} to {frames[-1][0]}: '
                     "name each mask as its frame."
                 )
-        self.check(video.name, [frames[index] for index in video.indices()])
+        kept = video.indices()
+        bare = [index for index in kept if self._key(video.name, *frames[index]) is None]
+        lost = set(video.lost(bare) if len(bare) <= (1 - DENSE) * len(kept) else ())  # a damaged frame needs no mask
+        self.check(video.name, [frames[index] for index in kept if index not in lost])
 
     def _key(self, video: str, name: str, index: int) -> FrameKey | None:
         files = self.files.get(video, {})

@@ -1,6 +1,7 @@
 """Find the videos that a user points at, and name them."""
 
 import os
+import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -12,20 +13,28 @@ from coparse.errors import CoparseError
 from coparse.media.sampling import Sampling
 from coparse.media.video import Video
 from coparse.system.files import VIDEO_SUFFIXES, is_image, listing
+from coparse.system.progress import console
 from coparse.system.text import existing
 
 Videos = str | Path | np.ndarray | Sequence[str | Path] | Mapping[str, str | Path | np.ndarray]
 Found = Iterator[tuple[str, Path | np.ndarray]]
 
+ANNOTATIONS = {".csv", ".json", ".tsv", ".xlsx", ".yaml", ".yml"}  # tags, legends and hints may lie among the videos
+PROXIES = {".lrf", ".lrv"}  # the small copies that DJI and GoPro cameras keep of each video
+NAMED = 5  # files that a note names
+
 
 def find_videos(videos: Videos, sampling: Sampling, stills: bool = False, skip: Container[Path] = ()) -> list[Video]:
-    """Name each video by its path under the folder given, without its extension. Nothing is decoded.
+    """Name each video by its path under the folder given, without its extension. Other files are named in a note.
 
     Images directly in that folder, or beside video files, are stills. Any other folder of images is one video,
     unless stills is set. The resolved folders in skip, and the folders of earlier runs, are passed over.
     """
     found: dict[str, Video] = {}
-    for name, source in _named(videos, stills, skip):
+    others: list[Path] = []
+    named = list(_named(videos, stills, skip, others))
+    _note_passed_over(others)
+    for name, source in _part_live_photos(named):
         if "\\" in name or "\0" in name or {"", ".", ".."} & set(name.split("/")) or name[1:3] == ":/":
             raise CoparseError(f'"{name}" cannot name a video, since it names the folder of its masks. Rename it.')
         video = Video(name, source, sampling)
@@ -38,22 +47,52 @@ def find_videos(videos: Videos, sampling: Sampling, stills: bool = False, skip: 
     return list(found.values())
 
 
-def _named(videos: Videos, stills: bool, skip: Container[Path]) -> Found:
+def note_sequence(folder: str | Path, videos: Sequence[Video]) -> None:
+    """Say so if the pictures directly in the folder were read as stills, though they are numbered as frames are."""
+    top = [video for video in videos if "/" not in video.name and video.path and not video.path.is_dir()]
+    patterns = {re.sub(r"\d+", "0", video.name) for video in top}
+    if len(top) > 1 and len(patterns) == 1 and all(video.still for video in top):
+        console.print(
+            f"{folder}: its {len(top)} numbered pictures are read as unrelated stills. If they are the frames of one "
+            f"video, give 'videos=[{folder}]'. If not, stills=true hides this note."
+        )
+
+
+def _note_passed_over(paths: Sequence[Path]) -> None:
+    if paths:
+        more = f" and {len(paths) - NAMED} more" if paths[NAMED:] else ""
+        console.print(
+            f"Passed over {len(paths)} {'files' if paths[1:] else 'file'} (no video or picture that can be read, or a "
+            f"copy of another video): {', '.join(map(str, paths[:NAMED]))}{more}."
+        )
+
+
+def _part_live_photos(named: Sequence[tuple[str, Path | np.ndarray]]) -> Found:
+    """A video file that has the name of a still keeps its extension."""
+    stills = {path_key(name) for name, source in named if isinstance(source, Path) and is_image(source)}
+    for name, source in named:
+        if isinstance(source, Path) and path_key(name) in stills and source.is_file() and not is_image(source):
+            name += source.suffix
+        yield name, source
+
+
+def _named(videos: Videos, stills: bool, skip: Container[Path], others: list[Path]) -> Found:
     if isinstance(videos, np.ndarray):
         yield "video", videos
     elif isinstance(videos, Mapping):
         for name, source in videos.items():
             yield str(name), _path(source) if isinstance(source, str | Path) else np.asarray(source)
     elif isinstance(videos, str | Path) and (root := _path(videos)).is_dir():
-        yield from _walk(root, root, stills, skip)
+        yield from _walk(root, root, stills, skip, others)
     else:
         paths = [_path(path) for path in ([videos] if isinstance(videos, str | Path) else videos)]
         root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
         for path in paths:
-            yield from _walk(path, root, stills, skip) if path.is_dir() else [(_name(path, root), path)]
+            yield from _walk(path, root, stills, skip, others) if path.is_dir() else [(_name(path, root), path)]
 
 
-def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path]) -> Found:
+def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path], others: list[Path]) -> Found:
+    """Files that are neither videos, pictures nor annotations are added to others."""
     try:
         paths = listing(folder)
     except OSError as error:
@@ -61,6 +100,12 @@ def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path]) -> Foun
     folders = {path for path in paths if path.is_dir()}
     files = {path for path in paths if path.suffix.lower() in VIDEO_SUFFIXES} - folders
     images = set(filter(is_image, paths))
+    stems, known = {path_key(path.stem) for path in files}, folders | files | images
+    for path in (path for path in paths if path not in known and path.suffix.lower() not in ANNOTATIONS):
+        if path_key(path.stem) not in stems and _holds_video(path):  # else it is a copy, as clip.h264 is of clip.mp4
+            files.add(path)
+        elif path.resolve() not in skip:
+            others.append(path)
     if images and not (stills or files or folder == root):
         yield folder.relative_to(root).as_posix(), folder
     else:
@@ -69,7 +114,15 @@ def _walk(folder: Path, root: Path, stills: bool, skip: Container[Path]) -> Foun
         if path in files:
             yield _name(path, root), path
         elif path in folders and path.resolve() not in skip and not _loops(path) and not _is_output(path):
-            yield from _walk(path, root, stills, skip)
+            yield from _walk(path, root, stills, skip, others)
+
+
+def _holds_video(path: Path) -> bool:
+    if path.suffix.lower() in PROXIES or not path.is_file() or not path.stat().st_size:
+        return False
+    from coparse.media.demux import is_video
+
+    return is_video(path)
 
 
 def _is_output(folder: Path) -> bool:

@@ -24,6 +24,11 @@ def check_hints(video: Video, hints: Sequence[Hint], legend: Legend, complete: b
         kept = set(video.indices())
         for hint in hints:
             _check_frame(video, hint, kept)
+        for index in video.lost(frames):
+            raise CoparseError(
+                f'{frames[index][0].source}: is on frame {index} of "{video.name}", which is damaged and cannot be '
+                "decoded. Draw on another frame."
+            )
     for on_frame in frames.values():
         conflicts.check(on_frame, legend)
 

@@ -11,7 +11,7 @@ from coparse.annotations.naming import VideoNames, path_key
 from coparse.annotations.tags import Entry
 from coparse.annotations.truth import open_truth
 from coparse.collection import Collection
-from coparse.datasets.finding import Videos, find_videos
+from coparse.datasets.finding import Videos, find_videos, note_sequence
 from coparse.datasets.hinting import check_hints
 from coparse.datasets.tagging import Tags, implied_entries, listed_entries, match, note_placeholders
 from coparse.errors import CoparseError, did_you_mean
@@ -83,7 +83,9 @@ def _find(videos: Videos, entries: Sequence[Entry], sampling: Sampling, stills: 
     if isinstance(videos, str | Path) and not stills and all(video.still and "/" not in video.name for video in found):
         folder = Path(videos).expanduser().resolve()
         if folder.is_dir() and rows == {path_key(folder.name)} and len(found) > 1:
-            return find_videos([folder], sampling)
+            return find_videos({folder.name: folder}, sampling)
+    if isinstance(videos, str | Path) and not stills:
+        note_sequence(videos, found)
     return found
 
 

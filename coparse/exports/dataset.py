@@ -22,7 +22,7 @@ from coparse.results.records import FrameRecord
 from coparse.results.run import Run
 from coparse.results.scores import pixel_confidence
 from coparse.system.atomic import PARTIAL, merge
-from coparse.system.files import VIDEO_SUFFIXES
+from coparse.system.files import is_video_file
 from coparse.system.progress import track
 from coparse.system.storage import storage_errors
 from coparse.system.text import existing
@@ -67,7 +67,7 @@ def export(
     total, writer = sum(map(len, chosen.values())), FORMATS[format]
     # A CVAT task made from a video file calls its frames frame_000000, ...
     source = Path(run.records[run.videos[0]].source["source"] or "")
-    bare = format == "cvat" and len(run.videos) == 1 and source.suffix.lower() in VIDEO_SUFFIXES
+    bare = format == "cvat" and len(run.videos) == 1 and is_video_file(source)
 
     def prepare(job: Pictured) -> Item:
         video, frame, pixels = job

@@ -66,8 +66,8 @@ class VideoWriter:
         stream = self._container.add_stream(
             "libx264", 25, {"preset": "ultrafast", "qp": str(self.quantiser), "g": "50"}
         )
-        stream.height, stream.width, stream.pix_fmt, stream.time_base = height, width, "yuv420p", TICK
-        codec = stream.codec_context
+        stream.time_base, codec = TICK, stream.codec_context
+        codec.height, codec.width, codec.pix_fmt = height, width, "yuv420p"
         codec.time_base, codec.color_range, codec.thread_count = TICK, ColorRange.MPEG, 1  # videos are many
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         return stream

@@ -23,10 +23,11 @@ UNREADABLE_MATRIX = {11: "Y'D'zD'x", 14: "ICtCp", 15: "IPT-C2", 16: "YCgCo-Re", 
 PEAK, WHITE = 1000, 203  # cd/m²: the brightest that is told apart, and diffuse white (ITU-R BT.2408)
 _SIGNAL = "(val/maxval)"
 _ROOT = f"pow({_SIGNAL},1/78.84375)"
-TO_LIGHT = {  # ITU-R BT.2100's display light, as a share of PEAK
+TO_LIGHT = {  # ITU-R BT.2100's linear light, as a share of PEAK
     PQ: f"10000/{PEAK}*pow(max({_ROOT}-0.8359375,0)/(18.8515625-18.6875*{_ROOT}),1/0.1593017578125)",
-    HLG: f"pow(if(lte({_SIGNAL},0.5),{_SIGNAL}^2/3,(exp(({_SIGNAL}-0.55991073)/0.17883277)+0.28466892)/12),1.2)",
+    HLG: f"if(lte({_SIGNAL},0.5),{_SIGNAL}^2/3,(exp(({_SIGNAL}-0.55991073)/0.17883277)+0.28466892)/12)",
 }
+SYSTEM_GAMMA = {PQ: 1, HLG: 1.2}  # from that light to the screen's. It is applied to each channel, not to luminance
 TO_BT709 = (  # from BT.2020's primaries, in linear light (ITU-R BT.2407)
     "colorchannelmixer=rr=1.6605:rg=-0.5876:rb=-0.0728:gr=-0.1246:gg=1.1329:gb=-0.0083:br=-0.0182:bg=-0.1006:bb=1.1187"
 )
@@ -45,16 +46,16 @@ def corrections(frame: av.VideoFrame, size: Size) -> Chain:
         chain += ["setparams=color_trc=unknown:color_primaries=unknown"]
         chain += [f"scale={size[1]}:{size[0]}:flags=area+full_chroma_int", "format=gbrp16le"]
         chain += [_curve(TO_LIGHT[frame.color_trc]), *([] if frame.color_primaries == BT709 else [TO_BT709])]
-        chain += [_roll_off()]
+        chain += [_roll_off(SYSTEM_GAMMA[frame.color_trc])]
     return tuple(chain)
 
 
-def _roll_off() -> str:
+def _roll_off(gamma: float) -> str:
     """From light to an ordinary screen's signal (BT.1886), by a Möbius curve from KNEE that takes PEAK to white.
 
     swscale's own tone mapping takes seconds to set up, and either clips the highlights or dims the whole picture.
     """
-    light, top = f"({_SIGNAL}*{PEAK / WHITE})", PEAK / WHITE - KNEE
+    light, top = f"(pow({_SIGNAL},{gamma})*{PEAK / WHITE})", PEAK / WHITE - KNEE
     bend = 1 / (1 - KNEE) - 1 / top
     rolled = f"min({light},{KNEE})+max({light}-{KNEE},0)/(1+{bend}*max({light}-{KNEE},0))"
     return _curve(f"pow({rolled},1/2.4)")

@@ -4,7 +4,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -34,9 +34,10 @@ def check_size(size: Size, source: object) -> None:
 def open_image(file: Path | IO[bytes], source: object, error: type[CoparseError]) -> Iterator[Image.Image]:
     """Open an image at its full-size page. Any failure to read it in the block is an error that names the source."""
     try:
-        with _opening, warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(file)  # Pillow warns only above our own limit
-        with image:
+        # Given a path, Pillow maps a plain TIFF into memory, and garbles it if it is turned.
+        with file.open("rb") if isinstance(file, Path) else nullcontext(file) as stream:
+            with _opening, warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+                image = Image.open(stream)  # Pillow warns only above our own limit
             if image.format == "TIFF":
                 image.seek(_full_pages(image)[0])
             check_size((image.height, image.width), source)
@@ -77,9 +78,9 @@ def read_image(path: Path, size: Size | None = None, levels: Levels | None = Non
         several = len(_full_pages(image)) > 1 if image.format == "TIFF" else getattr(image, "is_animated", False)
         if several and image.format != "MPO":  # a phone's JPEG hides a depth or gain map
             raise VideoError(f"{path}: holds several pictures. Save them as a folder of frames, or as a video file.")
-        own_size = _upright_size(image)
         if (values := _deep_values(image, path)) is not None and (levels := levels or find_levels([values])):
             image = Image.fromarray(levels.stretch(values))
+        own_size = _upright_size(image)
         if size:
             image.draft("RGB", (2 * max(size),) * 2)  # a JPEG decodes far faster at 1/2, 1/4 or 1/8 of its size
         ImageOps.exif_transpose(image, in_place=True)

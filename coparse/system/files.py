@@ -9,12 +9,12 @@ IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
     | {".heic", ".heif"}  # Pillow cannot read these, but a phone's pictures must not be passed over in silence
 )
-VIDEO_SUFFIXES = frozenset(
+VIDEO_SUFFIXES = frozenset(  # these are videos even if they cannot be read. FFmpeg is asked about any other file
     {".3gp", ".asf", ".avi", ".dv", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"}
     | {".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
 )
 MASK_SUFFIXES = (".png", ".bmp", ".tif", ".tiff")
-LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini")
 BLOCK, BLOCKS = 1 << 18, 1024
 
 
@@ -32,6 +32,11 @@ def listing(folder: Path) -> list[Path]:
 
 def is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
+
+
+def is_video_file(source: Path) -> bool:
+    """Whether a video's source is a video file, and no still or folder. One that has gone is judged by its name."""
+    return source.suffix.lower() in VIDEO_SUFFIXES or (source.is_file() and not is_image(source))
 
 
 def is_mask(path: PurePath) -> bool:
