@@ -34,7 +34,7 @@ from coparse.supervoxels.stream import Supervoxels, segment
 from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
-VERSION = 2  # raise it when a change to this package would alter what is cached
+VERSION = 3  # raise it when a change to this package would alter what is cached
 COMPRESSED = ("motion", "supervoxels", "pooling")
 ON_CPU = ("timeline", "motion", "pictures", "supervoxels", "pooling")  # the other stages run networks
 

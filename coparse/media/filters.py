@@ -72,15 +72,23 @@ def run(frame: av.VideoFrame, chain: Chain) -> av.VideoFrame:
         f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/25"
         f":colorspace={frame.colorspace}:range={frame.color_range}"
     )
-    graph = _graph(threading.get_ident(), (f"buffer={source}", *chain, "buffersink"))
+    graph = _own.graph((f"buffer={source}", *chain, "buffersink"))
     graph.vpush(frame)
     return graph.vpull()
 
 
-@lru_cache(maxsize=64)
-def _graph(thread: int, chain: Chain) -> Graph:
-    """A graph takes long to set up, and serves one thread."""
+def _graph(chain: Chain) -> Graph:
     graph = Graph()
     graph.threads = 1
     graph.link_nodes(*(graph.add(*step.split("=", 1)) for step in chain)).configure()
     return graph
+
+
+class _Own(threading.local):
+    """A graph takes long to set up, holds whole frames, and serves one thread at a time."""
+
+    def __init__(self) -> None:
+        self.graph = lru_cache(maxsize=2)(_graph)
+
+
+_own = _Own()
