@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import av
 from av.container import InputContainer
@@ -22,6 +22,7 @@ LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.starts
 # With these, as with codecs that have only keyframes, a packet is one frame. In VP8 and MPEG-4 some show none.
 FRAME_CODECS = {"av1", "h264", "hevc", "mpeg1video", "mpeg2video", "vp9"}
 PROGRESSIVE = 0, 1  # FFmpeg's field orders "unknown" and "progressive"
+DISCONTINUOUS, UNSTAMPED = cast(int, Flags.ts_discont.value), cast(int, Flags.no_timestamps.value)
 
 
 class PacketInfo(NamedTuple):
@@ -51,14 +52,14 @@ class Demuxer:
         check_size((codec.height, codec.width), path)
         self.rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
         self.is_avi = container.format.name == "avi"  # which keeps only the times of decoding
-        self.is_broadcast = bool(container.format.flags & Flags.ts_discont.value)  # which can be split at any byte
+        self.is_broadcast = bool(container.format.flags & DISCONTINUOUS)  # which can be split at any byte
         name = codec.codec.canonical_name
         self.regular = (
             (codec.codec.intra_only or name in FRAME_CODECS)
             and (name != "h264" or codec.field_order in PROGRESSIVE)  # each field can have a packet of its own
             and not (self.is_avi and codec.has_b_frames)
             and container.format.name != "mpeg"  # which stamps only some packets
-            and not container.format.flags & Flags.no_timestamps.value
+            and not container.format.flags & UNSTAMPED
         )
 
     def seconds(self, ticks: int) -> float:
