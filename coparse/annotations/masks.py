@@ -1,4 +1,4 @@
-"""The masks of a run: 8-bit palette PNGs whose values are label ids."""
+"""The masks of a run: 8-bit palette PNGs of label ids, and 16-bit grey PNGs of object ids."""
 
 import zlib
 from pathlib import Path
@@ -28,6 +28,20 @@ def read_mask(path: Path) -> np.ndarray:
     with open_image(path, path, CoparseError) as image:
         if image.mode not in ("P", "L"):
             raise CoparseError(f"{path}: is not a palette PNG, so another program has changed it. Run again.")
+        return np.array(image)
+
+
+def write_instances(path: Path, instances: np.ndarray) -> None:
+    """Write (height, width) object ids, into a folder that exists."""
+    image = Image.fromarray(instances.astype(np.uint16, copy=False))
+    image.save(path, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+
+
+def read_instances(path: Path) -> np.ndarray:
+    """Read what write_instances wrote, as (height, width) uint16."""
+    with open_image(path, path, CoparseError) as image:
+        if image.mode != "I;16":
+            raise CoparseError(f"{path}: is not a 16-bit grey PNG, so another program has changed it. Run again.")
         return np.array(image)
 
 

@@ -1,4 +1,4 @@
-"""Write one video's masks, scores and overlay as its frames arrive."""
+"""Write one video's masks, instances, scores and overlay as its frames arrive."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from coparse.annotations.legend import Legend
-from coparse.annotations.masks import write_mask
+from coparse.annotations.masks import write_instances, write_mask
 from coparse.errors import VideoError
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
@@ -28,7 +28,7 @@ class VideoFiles:
     def __init__(self, root: Path, video: Video, legend: Legend) -> None:
         self.root, self.video, self.legend = root, video, legend
         self.stem = hashlib.sha256(video.name.encode(errors="surrogateescape")).hexdigest()[:16]
-        self.masks = root / "masks" / video.name
+        self.masks, self.instances = root / "masks" / video.name, root / "instances" / video.name
         self.scores, self.table = (root / "scores" / f"{video.name}.{suffix}" for suffix in ("bin", "jsonl"))
         if Path(video.name).is_absolute() or ".." in Path(video.name).parts:
             raise VideoError(f'A video named "{video.name}" would be written outside masks/. Give it a plain name.')
@@ -43,6 +43,9 @@ class VideoFiles:
             def encode(item: tuple[int, Painted]) -> tuple:
                 position, one = item
                 write_mask(self.masks / f"{one.frame.name}.png", one.mask, self.legend)
+                if one.instances is not None:
+                    self.instances.mkdir(parents=True, exist_ok=True)
+                    write_instances(self.instances / f"{one.frame.name}.png", one.instances)
                 planes = to_planes(one.scores)
                 pair = pictures.draw(one) if pictures and pictures.shows(position) else None
                 return one, measure(one.mask, planes, one.labels), pack(planes), pair
@@ -71,10 +74,12 @@ class VideoFiles:
             peaks=peaks.tolist(),
             overlay=film,
             doubts=doubts,
+            instances=one.instances is not None,
         )
 
     def remove(self) -> None:
         """Remove what write left. The masks of a video named a/b, which lie in a's folder, stay."""
-        for path in (*self.masks.glob("*.png"), self.scores, self.table, *self.root.glob(f"report/{self.stem}*")):
+        frames = *self.masks.glob("*.png"), *self.instances.glob("*.png")
+        for path in (*frames, self.scores, self.table, *self.root.glob(f"report/{self.stem}*")):
             if path.is_file():
                 path.unlink()

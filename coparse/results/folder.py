@@ -21,7 +21,7 @@ from coparse.system.atomic import merge
 from coparse.system.storage import storage_errors
 
 FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
-FOLDERS = ("masks", "scores", "model", "report")
+FOLDERS = ("masks", "instances", "scores", "model", "report")
 
 
 class RunFolder:

@@ -50,7 +50,7 @@ class VideoRecord(Cover):
 
     tags is None for an untagged video. peaks holds each label's largest share of any frame. source is what
     Video.from_record takes. overlay names its film in report/, and doubts the pictures there of its least confident
-    frames, by frame name.
+    frames, by frame name. instances says whether it has files in instances/.
     """
 
     name: str
@@ -61,6 +61,7 @@ class VideoRecord(Cover):
     peaks: list[float]
     overlay: str | None
     doubts: dict[str, str]
+    instances: bool = False
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from coparse.annotations.legend import Legend
-from coparse.annotations.masks import read_mask
+from coparse.annotations.masks import read_instances, read_mask
 from coparse.checks import check_format, is_run
 from coparse.errors import CoparseError, did_you_mean
 from coparse.results.arrays import Arrays
@@ -74,6 +74,15 @@ class Run:
         return {video: Arrays(partial(self.frames, video), partial(self.read_mask, video)) for video in self.records}
 
     @cached_property
+    def instances(self) -> dict[str, Arrays]:
+        """Each video's (height, width) uint16 object ids, 0 for no object. Empty if the run sought no objects."""
+        return {
+            name: Arrays(partial(self.frames, name), partial(self.read_instances, name))
+            for name, video in self.records.items()
+            if video.instances
+        }
+
+    @cached_property
     def scores(self) -> dict[str, Arrays]:
         """Each video's (h, w, n) probabilities out of 255, at a reduced size, for the n ids in its record's labels."""
         return {video: Arrays(partial(self.frames, video), partial(self.read_scores, video)) for video in self.records}
@@ -112,6 +121,9 @@ class Run:
         if mask.max() >= len(self.labels):
             raise CoparseError(f"{path} holds the value {mask.max()}, which labels.json lacks. Mend it, or run again.")
         return mask
+
+    def read_instances(self, video: str, frame: FrameRecord) -> np.ndarray:
+        return read_instances(self.path / "instances" / video / f"{frame.name}.png")
 
     def read_scores(self, video: str, frame: FrameRecord) -> np.ndarray:
         path, planes = self.path / "scores" / f"{video}.bin", None

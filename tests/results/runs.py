@@ -29,26 +29,34 @@ class ArrayTruth:
         return self.masks[video][frame_index]
 
 
-def paint(video, masks, sureness=204, labels=(0, 1, 2, 3)):
+def paint(video, masks, sureness=204, labels=(0, 1, 2, 3), instances=None):
     """Give each frame its mask. Each pixel's own label scores sureness: one value, or one for each frame."""
     for frame in video.frames():
         mask = masks[frame.index]
         sure = sureness if np.isscalar(sureness) else sureness[frame.index]
         scores = np.where(mask[..., None] == np.array(labels), sure, (255 - sure) // max(len(labels) - 1, 1))
-        yield Painted(frame, mask, scores.astype(np.uint8), labels)
+        yield Painted(
+            frame, mask, scores.astype(np.uint8), labels, None if instances is None else instances[frame.index]
+        )
 
 
 def finish(writer, **options):
     return writer.finish(**{"settings": {}, "weights": {}, "failed": {}, "report": False} | options)
 
 
-def make_run(out, names=("a",), *, frames=6, size=(48, 64), legend=LEGEND, clips=None, sureness=None, **options):
-    """Label scene() once for each name. With clips, the videos are files in that folder and not arrays."""
+def make_run(
+    out, names=("a",), *, frames=6, size=(48, 64), legend=LEGEND, clips=None, sureness=None, ball=None, **options
+):
+    """Label scene() once for each name. With clips, the videos are files in that folder and not arrays.
+
+    With ball, the run has instances, and that is the ball's id.
+    """
     pixels, ids = scene(frames, size)
+    instances = None if ball is None else np.where(ids == 1, ball, 0).astype(np.uint16)
     with RunWriter(out, legend).begin() as writer:
         for name in names:
             video = Video(name, write_clip(clips / f"{name}.mp4", pixels) if clips else pixels)
-            painted = paint(video, ids, (sureness or {}).get(name, 204))
+            painted = paint(video, ids, (sureness or {}).get(name, 204), instances=instances)
             writer.write_video(video, frozenset({1, 2, 3}), painted, options.get("report", False))
         return finish(writer, **options)
 

@@ -25,6 +25,13 @@ def test_masks_and_scores_by_position_name_and_slice(tmp_path):
     assert np.array_equal(run.scores["a"][4].argmax(axis=2), ids[4])
 
 
+def test_instances_keep_sixteen_bits_and_go_with_their_run(tmp_path):
+    instances = make_run(tmp_path, ball=40000).instances["a"]
+    assert instances[0].dtype == np.uint16 and np.array_equal(list(instances), (scene()[1] == 1) * 40000)
+    assert (tmp_path / "instances/a/000005.png").is_file()
+    assert make_run(tmp_path).instances == {} and not (tmp_path / "instances").exists()
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(CoparseError, match=r"format 2.*Upgrade"):
