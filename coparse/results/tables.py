@@ -11,8 +11,8 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     """Write a CSV file. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         table = csv.writer(file)
-        table.writerow(map(_inert, header))
-        table.writerows(map(_inert, row) for row in rows)
+        table.writerow(map(inert, header))
+        table.writerows(map(inert, row) for row in rows)
 
 
 def write_cover(run: Run, path: Path) -> None:
@@ -32,5 +32,10 @@ def _cover_rows(run: Run) -> Iterator[tuple[object, ...]]:
                 yield *place, run.labels[label], 0, 0.0, None
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def uninert(text: str) -> str:
+    """A cell's text without the apostrophe that inert put before it."""
+    return text[1:] if text == inert(text[1:]) else text
