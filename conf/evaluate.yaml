@@ -1,4 +1,4 @@
-# Score a run against true masks.
+# Score a run against true masks, and its objects too if an instances/ folder lies in the truth's folder or beside it.
 #
 #   coparse evaluate run=runs/mine truth=my/masks
 #   coparse evaluate run=runs/suny dataset=suny24

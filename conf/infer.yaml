@@ -3,6 +3,8 @@
 #   coparse infer                                              the demo
 #   coparse infer videos=clips tags=tags.csv out=runs/mine     then open runs/mine/report.html
 #   coparse infer videos=pond.mp4 'tags=[bird,water]' fps=5    the same tags for every video
+#   coparse infer videos=clips 'labels=[person,horse,car]'     no tags: any of these may occur, or none
+#   coparse infer videos=clips                                 nothing at all: look for common things
 #   coparse infer videos=clips tags=tags.csv hints=hints       correct it with boxes or scribbles
 #   coparse infer videos=new-clips model=runs/mine             label new videos, with no tags
 #   coparse infer dataset=suny24 experiment=paper              the paper's settings, scored
@@ -26,7 +28,7 @@ tags: null  # a table (CSV, xlsx, YAML, JSON), a [list] for all videos, or `fold
 out: null  # the run's folder. null is a new one under runs/
 complete: null  # true: the tags name all that is seen, so every pixel gets one. null is false, except for a data set
 hints: null  # boxes, scribbles, points or masks: LabelMe, COCO, label PNGs or a corrected CVAT export
-labels: null  # a table that fixes the labels' ids, colours, aliases and descriptions
+labels: null  # a [list] of the labels, or a table that also fixes their ids, colours, aliases and descriptions
 truth: null  # true masks to score against
 model: null  # an earlier run, whose learning labels these videos, with its own networks, method and selection
 groups: null  # with no tags: sort the regions into this many groups, by max_margin unless method=latent_crf

@@ -8,13 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from coparse.annotations.legend import Legend
 from coparse.annotations.truth import open_truth
 from coparse.checks import check_flag, check_names
 from coparse.collection import Collection
 from coparse.datasets.finding import Videos
 from coparse.datasets.known import load_dataset
-from coparse.datasets.own import Hints
+from coparse.datasets.own import Hints, Labels
 from coparse.datasets.tagging import Tags
 from coparse.errors import CoparseError
 from coparse.media.sampling import Sampling
@@ -40,7 +39,7 @@ def parse(
     split: str | None = None,
     complete: bool | None = None,
     hints: Hints = None,
-    labels: PathLike | Legend | None = None,
+    labels: Labels = None,
     truth: PathLike | None = None,
     model: PathLike | Run | None = None,
     groups: int | None = None,
@@ -58,8 +57,9 @@ def parse(
     """Label every pixel of some videos from their tags, and return the run.
 
     videos is a file, a folder, a list of paths, a uint8 RGB array, or a mapping from names to paths or arrays. tags is
-    a table's path, a mapping from videos to their tags, or one list for all. Without out, the run lives in a temporary
-    folder for as long as the result does, and `save` keeps it.
+    a table's path, a mapping from videos to their tags, or one list for all. Without tags, any of labels may occur
+    anywhere, and without those, common words may. Without out, the run lives in a temporary folder for as long as the
+    result does, and `save` keeps it.
 
     The other arguments are the command line's, which conf/infer.yaml explains. options holds quality, method,
     experiment and anything in conf/settings.yaml, such as select={"lam": 2}. A fault in any of them is a CoparseError.
@@ -90,6 +90,7 @@ def parse(
     )
     with storage_errors(cache=(cache := cache_root(settings.cache))):
         collection = inputs.collection(cache)
+    _check_nameable(inputs, collection, settings)
     scratch = TemporaryDirectory(prefix="coparse-") if out is None else None
     folder = RunFolder(Path(scratch.name if scratch else str(out)))
     inputs.check_apart(folder.path, collection)
@@ -103,6 +104,23 @@ def parse(
     run = Job(collection, settings, folder.path, saved, report, inputs.record()).run()
     run.owner = scratch
     return run
+
+
+def _check_nameable(inputs: Inputs, collection: Collection, settings: Settings) -> None:
+    """Refuse a run in which nothing says what the labels look like."""
+    taught = inputs.model or inputs.groups or collection.hints or any(collection.tags.values())
+    if taught or len(collection.tags) == len(collection.videos):
+        return
+    method = method_names().get(settings.method["_target_"], "coparse")
+    if method in GROUPING and (inputs.videos is None or (inputs.tags is not None and inputs.labels is not None)):
+        return  # the tags were withheld, to have as many groups as there are labels
+    remedy = "Give tags=, hints=, model= or groups="
+    if not settings.text:
+        raise CoparseError(
+            f"With text=false and no tags, nothing says what a label looks like. {remedy}, or text=true."
+        )
+    if method != "coparse":
+        raise CoparseError(f"method={method} cannot find labels by their names alone. {remedy}, or leave method= out.")
 
 
 @contextmanager

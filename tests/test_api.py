@@ -204,3 +204,10 @@ def test_cuda_without_a_gpu_names_the_remedy(farm, monkeypatch):
 def test_importing_coparse_loads_neither_torch_nor_hydra():
     code = "import sys, coparse; coparse.parse, coparse.Run; assert not {'torch', 'hydra'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("labels", [None, ["ball"]])
+@pytest.mark.parametrize("options", [{"text": False}, {"experiment": "paper"}, {"method": "max_margin"}], ids=str)
+def test_no_tags_and_no_way_to_read_names_is_refused(labels, options):
+    with pytest.raises(CoparseError, match=r"^(With text=false|method=max_margin).*Give tags="):
+        coparse.parse(np.zeros((8, 8, 3), np.uint8), labels=labels, **options)

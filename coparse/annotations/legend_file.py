@@ -1,7 +1,7 @@
-"""A legend that the user keeps: a table of labels, or the labels.json of a run."""
+"""A legend that the user gives: a list of names, a table of labels, or the labels.json of a run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from PIL import ImageColor
 from coparse.annotations.colours import BLACK, WHITE, Colour
 from coparse.annotations.legend import MAX_LABELS, UNLABELLED, Label, Legend, fold, means_nothing, tidy
 from coparse.annotations.table import NoHeaderError, Row, read_table
-from coparse.annotations.tag_lists import checked_split
+from coparse.annotations.tag_lists import checked_split, unescaped
 from coparse.errors import CoparseError
 from coparse.system.text import read_json
 
@@ -62,7 +62,7 @@ def read_legend(path: Path) -> Legend:
             raise CoparseError(f"{row.where}: has more cells than the header. Put quotes round any cell with a comma.")
         row.refuse_spill(*ALIASES)
         row.refuse_spill("description")
-        aliases = tuple(alias for cell in row.all(*ALIASES) for alias in checked_split(cell, row.where))
+        aliases = tuple(unescaped(alias) for cell in row.all(*ALIASES) for alias in checked_split(cell, row.where))
         label = Label(name, _colour(colour, scale, row.where), ", ".join(map(tidy, row.all("description"))), aliases)
         claims = {("id", at), *(("name", fold(spelling)) for spelling in (name, *aliases))}
         for kind, value in sorted(claims | ({("colour", label.colour)} if label.colour else set())):
@@ -75,6 +75,21 @@ def read_legend(path: Path) -> Legend:
     if not labels:
         raise CoparseError(f"{path}: has no labels below its header. Add a row for each.")
     return Legend(labels)
+
+
+def listed_legend(names: Iterable[object]) -> Legend:
+    """Number the names from 1 in the order given. One that is repeated, or that means "none", gets no id."""
+    if isinstance(names, Iterable):
+        names = sorted(names, key=str) if isinstance(names, Set) else list(names)
+    if not isinstance(names, list) or not all(isinstance(name, str | int) for name in names):
+        raise CoparseError("labels= takes a legend file, or a flat list such as [person,horse].")
+    kept: dict[str, str] = {}
+    for name in (unescaped(tidy(str(name))) for name in names):
+        if name and not means_nothing(name):
+            kept.setdefault(fold(name), name)
+    if not kept:
+        raise CoparseError("labels= names no label. List some, as in [person,horse], or leave it out.")
+    return Legend({at: Label(name) for at, name in enumerate(kept.values(), start=1)})
 
 
 def _rows(path: Path) -> tuple[list[Row], str]:

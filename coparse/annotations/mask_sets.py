@@ -12,6 +12,7 @@ from coparse.annotations.legend import Legend, fold
 from coparse.annotations.legend_file import read_legend
 from coparse.annotations.masks import VOID
 from coparse.annotations.naming import FrameKey, VideoNames
+from coparse.annotations.tag_lists import unescaped
 from coparse.annotations.tags import read_tags
 from coparse.errors import CoparseError
 from coparse.system.files import is_mask, listing
@@ -85,7 +86,7 @@ class MaskSet:
                     f'{self.root}: the masks are black and white, but "{video}" has {len(names)} tags, so white is not '
                     f"one label. Name each video's object in {table.name} (columns video,tags) beside that folder."
                 )
-            return names[0]
+            return unescaped(names[0])
 
         return white
 

@@ -6,17 +6,21 @@ from collections.abc import Mapping
 from pathlib import Path, PurePath, PurePosixPath
 
 from coparse.annotations.cvat import flat_name
-from coparse.annotations.legend import fold
+from coparse.annotations.legend import tidy
 from coparse.errors import CoparseError, did_you_mean
 from coparse.system.files import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 FrameKey = str | int  # a frame's stem as the user wrote it ("" for a still's only frame), or its source index
 
 
+def spelt(name: str) -> str:
+    """A video's name as a UTF-8 table can hold it, and as VideoNames finds it. A file's name need not be UTF-8."""
+    return tidy(name.encode(errors="surrogateescape").decode(errors="replace"))
+
+
 def path_key(text: str) -> str:
     """What the spellings of one path have in common."""
-    text = text.encode(errors="surrogateescape").decode(errors="replace")  # a file's name need not be UTF-8
-    return PurePosixPath(fold(text).replace("\\", "/")).as_posix()
+    return PurePosixPath(spelt(text).casefold().replace("\\", "/")).as_posix()
 
 
 def frame_number(stem: str) -> int | None:

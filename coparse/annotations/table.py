@@ -97,11 +97,17 @@ def read_table(path: Path, required: Sequence[str], remedy: str, least: int = 1)
         raise CoparseError(f"{path}: {path.suffix} files are not read. Save it as .xlsx or as CSV in UTF-8.")
     wanted, found = {column_key(column) for column in required}, {}
     readings = sheets(path) if workbook else splittings(path)
+    faults = []
     for place, rows in readings.items():
-        for number, cells in islice(rows(), HEADER_WITHIN):
-            if wanted <= set(map(column_key, cells)) and sum(bool(cell.strip()) for cell in cells) >= least:
-                found[place] = number, cells
-                break
+        try:
+            for number, cells in islice(rows(), HEADER_WITHIN):
+                if wanted <= set(map(column_key, cells)) and sum(bool(cell.strip()) for cell in cells) >= least:
+                    found[place] = number, cells
+                    break
+        except CoparseError as fault:  # under the wrong delimiter, sound quotes may seem to be open
+            faults.append(fault)
+    if faults and not found:
+        raise faults[0]
     if not found:
         raise NoHeaderError(f"{path}: no row has the heading{'s' * (len(required) > 1)} {_quoted(required)}. {remedy}")
     if workbook and len(found) > 1:

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from coparse.annotations.legend import tidy
@@ -14,28 +14,55 @@ CHOICES = "choices"  # Label Studio's key for several answers
 QUOTES = "\"'\u2018\u2019\u201c\u201d "
 BRACKETS = ("()", "[]", "{}")
 
-_PART = re.compile(r"(?:\([^()\n]*\)|[^,;|\t\n\uff0c\uff1b\uff5c\u3001\u060c\u061b])+")  # also CJK and Arabic marks
+SEPARATORS = ",;|\uff0c\uff1b\uff5c\u3001\u060c\u061b"  # also CJK and Arabic marks
+DASHES = "\u2013\u2014"  # editors turn a lone hyphen into one
+MARKS = (
+    SEPARATORS + QUOTES.strip() + "".join(BRACKETS) + DASHES + EMPTY + UNKNOWN + "\\"
+)  # plain text after a backslash
+
+_ESCAPED = re.compile(rf"\\([{re.escape(MARKS)}])")
+_PART = re.compile(rf"(?:{_ESCAPED.pattern}|\([^()\n]*\)|[^{SEPARATORS}\t\n])+")
 _WRAPPED = re.compile(r"\[([^][]*)]|\{([^{}:]*)}|c?\(([^()]*)\)")
 _STRING = re.compile(r"""(?<!\w)u?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')""")
 _SYNTAX = re.compile(r"(?:np\.str_|array|list|frozenset|c)\(|dtype=[^)]*|[][(){},\s]")  # round a printed list's strings
 
 
 def split(cell: str) -> list[str]:
-    """The tags between commas, semicolons, bars or lines, or in a list from Python, NumPy, R, SQL or Label Studio."""
+    """The tags between commas, semicolons, bars or lines, or in a list from Python, NumPy, R, SQL or Label Studio.
+
+    A mark after a backslash is part of its tag. The backslash stays until `unescaped`, so a tag may be split again.
+    """
     cell = cell.strip()
-    if cell in (*BRACKETS, "set()", "\u2013", "\u2014"):  # editors turn a lone hyphen into a dash
+    if cell in (*BRACKETS, "set()", *DASHES):
         return [EMPTY]
     if (items := _printed(cell)) is None:
         wrapped = _WRAPPED.fullmatch(cell)
         items = [wrapped[wrapped.lastindex or 0] if wrapped else cell]
-    return [tag for item in items for part in _PART.findall(item) if (tag := _unquoted(tidy(part)))]
+    return [tag for item in items for part in _PART.finditer(item) if (tag := _unquoted(tidy(part[0])))]
+
+
+def unescaped(tag: str) -> str:
+    return _ESCAPED.sub(r"\1", tag)
+
+
+def joined(names: Sequence[str]) -> str:
+    """A cell that reads back as these names, even with the apostrophe that a spreadsheet needs before a formula."""
+    if not names:
+        return EMPTY
+    cell = ", ".join(names)
+    with suppress(CoparseError):
+        plain = not ({EMPTY, UNKNOWN} & set(names) or _ESCAPED.search(cell))
+        if plain and checked_split(cell, "") == checked_split(f"'{cell}", "") == list(names):
+            return cell
+    return ", ".join("".join("\\" * (mark in MARKS) + mark for mark in name) for name in names)
 
 
 def checked_split(cell: str, where: str) -> list[str]:
     """As split, but refuse what is left of a list that is broken, or of another kind."""
     tags = split(cell)
     for tag in tags:
-        if any(tag.count(pair[0]) != tag.count(pair[1]) for pair in BRACKETS) or re.search(r"""[{\[]["']""", tag):
+        bare = _ESCAPED.sub("_", tag)
+        if any(bare.count(pair[0]) != bare.count(pair[1]) for pair in BRACKETS) or re.search(r"""[{\[]["']""", bare):
             raise CoparseError(f"{where}: {tag} has a stray bracket or quote. Write a plain list: sky, water.")
     return tags
 
@@ -60,6 +87,7 @@ def _strings(cell: str) -> Iterator[str]:
 
 def _unquoted(tag: str) -> str:
     """Without the quotes round it. Those round a part of it stay, as in: cow "Bella"."""
-    bare = tag.strip(QUOTES)
-    marks = [sum(map(text.count, '"\u201c\u201d')) % 2 for text in (tag, bare)]
-    return tag if marks == [0, 1] else bare
+    plain = _ESCAPED.sub("__", tag)
+    start, stop = len(plain) - len(plain.lstrip(QUOTES)), len(plain.rstrip(QUOTES))
+    marks = [sum(map(text.count, '"\u201c\u201d')) % 2 for text in (plain, plain[start:stop])]
+    return tag if marks == [0, 1] else tag[start:stop]

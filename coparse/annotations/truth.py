@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from coparse.annotations.coding import Coding, Stored
+from coparse.annotations.common import COMMON
 from coparse.annotations.legend import Legend
-from coparse.annotations.mask_sets import mask_sets
+from coparse.annotations.legend_file import read_legend
+from coparse.annotations.mask_sets import MaskSet, mask_sets
 from coparse.annotations.masks import VOID
 from coparse.annotations.naming import FrameKey, VideoNames, frame_number
+from coparse.annotations.true_instances import FOLDER, instance_files, read_true_instances
 from coparse.errors import CoparseError, VideoError
 from coparse.media.video import Video
 from coparse.system.progress import console
@@ -25,12 +28,14 @@ DENSE = 0.75  # truth that covers this share of a video's frames was meant to co
 class Truth:
     """names are the classes. names[0] is "unlabelled": where a mask has 0, none of its labels is right.
 
-    objects has the class of each video whose masks show one object against the rest, which is 0.
+    objects has the class of each video whose masks show one object against the rest, which is 0. instance_files
+    has the picture that numbers the objects of a mask, by the mask's file.
     """
 
     names: tuple[str, ...]
     files: Mapping[str, Mapping[FrameKey, tuple[Stored, Coding]]] = field(repr=False)
     objects: Mapping[str, int] = field(default_factory=dict)
+    instance_files: Mapping[Stored, Stored] = field(default_factory=dict, repr=False)
 
     @property
     def videos(self) -> tuple[str, ...]:
@@ -43,6 +48,12 @@ class Truth:
             return None
         file, coding = self.files[video][key]
         return coding.read(file)
+
+    def instances(self, video: str, frame_name: str, frame_index: int) -> np.ndarray | None:
+        """uint16 object ids, 0 for no object. None for a frame whose objects are not numbered."""
+        key = self._key(video, frame_name, frame_index)
+        file = None if key is None else self.instance_files.get(self.files[video][key][0])
+        return None if file is None else read_true_instances(file)
 
     def check(self, video: str, frames: Sequence[tuple[str, int]]) -> None:
         """Refuse truth that covers most of these (name, index) frames, but not all."""
@@ -103,11 +114,16 @@ def open_truth(
     names = VideoNames(sources | {video.name: video.path for video in videos if isinstance(video, Video)})
     tagged = {video: [legend.names[at] for at in ids] for video, ids in (tags or {}).items()}
     files: dict[str, dict[FrameKey, tuple[Stored, Coding]]] = {}
-    objects, strays = {}, []
-    for masks in mask_sets(root):
+    objects, strays, numbered, common = {}, [], {}, legend == COMMON
+    inside = not any(name.partition("/")[0] == FOLDER for name in names.names)  # else that folder holds a video's masks
+    for masks in mask_sets(root, lambda path: not (inside and path.is_relative_to(root / FOLDER))):
+        white = masks.objects(names, tagged) if masks.is_binary() else None
+        if common and not (white or masks.legend or masks.labelmap):
+            masks = _with_own_legend(masks)
         legend = masks.extend(legend)
         coding = masks.coding(legend, VOID if complete else 0)
-        white = masks.objects(names, tagged) if masks.is_binary() else None
+        instances = instance_files(masks, inside)
+        numbered |= {file: instances[name] for name, file in masks.files.items() if name in instances}
         for name, file in masks.files.items():
             if (place := masks.place(name, names)) is None:
                 strays.append((file, name))
@@ -124,7 +140,7 @@ def open_truth(
         raise CoparseError(f"{root}: has no mask for these videos. Lay them out as <video>/<frame>.png.{advice}")
     if strays:
         console.print(f"{len(strays)} truth masks, such as {strays[0][0]}, fit no video and are not scored.{advice}")
-    truth = Truth(legend.names, files, objects)
+    truth = Truth(legend.names, files, objects, numbered)
     for file, coding in (next(iter(frames.values())) for frames in files.values()):
         coding.read(file)  # a wrong legend shows now, and not after the run
     for each in videos:
@@ -132,3 +148,14 @@ def open_truth(
             with suppress(VideoError):  # such a video fails on its own, later
                 truth.check_source(each)
     return truth
+
+
+def _with_own_legend(masks: MaskSet) -> MaskSet:
+    """Nobody drew their masks in the ids that common words happen to have."""
+    for folder in (masks.root, masks.root.resolve().parent):
+        if (folder / "labels.csv").is_file():
+            return replace(masks, legend=read_legend(folder / "labels.csv"))
+    raise CoparseError(
+        f"{masks.root}: nothing says what its ids mean, since the run has no tags or labels= of its own. "
+        "Put a legend in that folder or beside it, as labels.csv."
+    )

@@ -29,10 +29,10 @@ def quote_text(argument: str, sweep: bool) -> str:
         return f"{name}={quoted(value)}"
     if QUOTED.fullmatch(value) or (name == "ignore" and value.startswith("[")):
         return argument
-    if name in ("tags", "videos") and value.startswith("[") and value.endswith("]"):
+    if name in ("tags", "labels", "videos") and value.startswith("[") and value.endswith("]"):
         from coparse.annotations.tag_lists import split  # here, so that --help does not wait for numpy
 
-        items = split if name == "tags" else _paths
+        items = _paths if name == "videos" else split
         lists = re.split(r"] *, *\[", value[1:-1]) if sweep else [value[1:-1]]
         return f"{name}=" + ",".join(f"[{','.join(map(quoted, items(each)))}]" for each in lists)
     return f"{name}={','.join(map(quoted, value.split(',') if sweep else [value]))}"

@@ -37,6 +37,8 @@ def find_videos(videos: Videos, sampling: Sampling, stills: bool = False, skip: 
     for name, source in _part_live_photos(named):
         if "\\" in name or "\0" in name or {"", ".", ".."} & set(name.split("/")) or name[1:3] == ":/":
             raise CoparseError(f'"{name}" cannot name a video, since it names the folder of its masks. Rename it.')
+        if any(len(os.fsencode(part)) > 255 for part in name.split("/")):
+            raise CoparseError(f'"{name}" is over 255 bytes, too long to name the folder of its masks. Shorten it.')
         video = Video(name, source, sampling)
         if (other := found.setdefault(path_key(name), video)) is not video:
             one, two = (each.source if isinstance(each.source, Path) else each.name for each in (other, video))

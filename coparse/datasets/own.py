@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from coparse.annotations.common import COMMON
 from coparse.annotations.hint_files import read_hints
 from coparse.annotations.hints import Hint
 from coparse.annotations.legend import Legend
-from coparse.annotations.legend_file import read_legend
+from coparse.annotations.legend_file import listed_legend, read_legend
 from coparse.annotations.naming import VideoNames, path_key
 from coparse.annotations.tags import Entry
 from coparse.annotations.truth import open_truth
@@ -20,13 +21,14 @@ from coparse.media.video import Video
 from coparse.system.text import existing
 
 Hints = str | Path | Mapping[str, Iterable[Hint]] | None
+Labels = str | Path | Legend | Iterable[str] | None
 
 
 def gather(
     videos: Videos,
     tags: Tags,
     *,
-    labels: str | Path | Legend | None = None,
+    labels: Labels = None,
     hints: Hints = None,
     truth: str | Path | None = None,
     complete: bool = False,
@@ -40,7 +42,7 @@ def gather(
 
     videos is a file, a folder, a list of paths, or a mapping from names to paths or arrays. tags is a table's path, a
     mapping from videos to tags, a list for all videos alike, or "folders". known is a saved model's legend: its ids
-    are kept, and with it a video needs no tags.
+    are kept, and with it a video needs no tags. If nothing names a label, common words are the labels.
     """
     entries = listed_entries(tags, str(video_column), str(tags_column))
     skip = {Path(path).expanduser().resolve() for path in (hints, truth) if isinstance(path, str | Path)}
@@ -59,16 +61,20 @@ def gather(
     }
 
     legend, placed = _hints(hints, found, legend, ids, complete)
+    # Whether a video with no row shows only what its hints name.
+    closed = known is None and (tags is not None or (fixed is None and bool(legend.ids)))
+    if not legend.ids and len(ids) < len(found):
+        legend = COMMON
     for video in found:
         if marks := placed.get(video.name):
             check_hints(video, marks, legend, complete)
             for hint in marks if fixed else ():
                 _require(fixed or legend, legend.names[hint.label], hint.source, labels)
-            if video.name in ids or (video.name not in given and known is None):  # an untagged video stays open
+            if video.name in ids or (video.name not in given and closed):  # an untagged video stays open
                 ids[video.name] = ids.get(video.name, frozenset()) | {hint.label for hint in marks if hint.label}
 
     missing = [video for video in found if video.name not in given and video.name not in placed]
-    if missing and known is None and (tags is not None or not placed):
+    if missing and known is None and tags is not None:
         raise CoparseError(_no_row(missing, tags))
     if complete and (empty := next((video for video, shown in ids.items() if not shown), None)):
         raise CoparseError(f'"{empty}" is marked as empty, but complete=true gives every pixel a tag. Drop one.')
@@ -89,10 +95,12 @@ def _find(videos: Videos, entries: Sequence[Entry], sampling: Sampling, stills: 
     return found
 
 
-def _fixed_legend(labels: str | Path | Legend | None, known: Legend | None) -> Legend | None:
+def _fixed_legend(labels: Labels, known: Legend | None) -> Legend | None:
     if labels is None:
         return None
-    legend = labels if isinstance(labels, Legend) else read_legend(existing(labels, "labels="))
+    if isinstance(labels, str | Path):
+        labels = read_legend(existing(labels, "labels="))
+    legend = labels if isinstance(labels, Legend) else listed_legend(labels)
     for at, label in known.labels.items() if known else ():
         if legend.id_of(label.name) != at:
             raise CoparseError(
@@ -105,7 +113,7 @@ def _require(legend: Legend, name: str, where: str, labels: object) -> None:
     if legend.id_of(name) is None:
         advice = did_you_mean(name, legend.names[1:]) or " Add it there, as a label or an alias."
         raise CoparseError(
-            f'{where}: "{name}" is not in {"the legend" if isinstance(labels, Legend) else labels}.{advice}'
+            f'{where}: "{name}" is not in {labels if isinstance(labels, str | Path) else "the legend"}.{advice}'
         )
 
 
@@ -124,8 +132,6 @@ def _hints(
 
 
 def _no_row(missing: Sequence[Video], tags: Tags) -> str:
-    if tags is None:
-        return "No tags were given. Give tags=tags.csv, tags=[sky,water] or tags=folders, or an earlier run as model=."
     shown = ", ".join(f'"{video.name}"' for video in missing[:3])
     more = f" and {len(missing) - 3} more videos" if len(missing) > 3 else ""
     where = tags if isinstance(tags, str | Path) else "tags="

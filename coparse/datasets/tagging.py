@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from coparse.annotations.legend import UNLABELLED, Legend, fold
 from coparse.annotations.naming import VideoNames, path_key
-from coparse.annotations.tag_lists import EMPTY, UNKNOWN
+from coparse.annotations.tag_lists import EMPTY, UNKNOWN, unescaped
 from coparse.annotations.tags import Entry, entry, read_tags
 from coparse.errors import CoparseError
 from coparse.media.video import Video
@@ -66,7 +66,7 @@ def match(entries: Sequence[Entry], videos: Sequence[Video], picked: bool) -> di
             if fold(tag) == UNLABELLED:
                 raise CoparseError(f'{where}: "{tag}" is the name of id 0. For a video that shows no label, write "-".')
     return {
-        video: None if UNKNOWN in given else {tag: where for tag, where in given.items() if tag != EMPTY}
+        video: None if UNKNOWN in given else {unescaped(tag): at for tag, at in given.items() if tag != EMPTY}
         for video, given in tags.items()
     }
 

@@ -13,6 +13,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 WORDS, _GENERIC = _words(_TABLE["words"]), _words(_TABLE["generic"])
+CANDIDATES = WORDS  # the labels of a run that is given no tags and no labels
 _COVERS = {tag: _words(words) for tags, words in _TABLE["covers"].items() for tag in _words(tags)}
 
 

@@ -12,7 +12,7 @@ from coparse.checks import check_flag, check_range
 from coparse.collection import Collection
 from coparse.datasets.finding import Videos
 from coparse.datasets.known import load_dataset
-from coparse.datasets.own import Hints, gather
+from coparse.datasets.own import Hints, Labels, gather
 from coparse.datasets.tagging import Tags
 from coparse.errors import CoparseError
 from coparse.media.sampling import Sampling
@@ -29,7 +29,7 @@ class Inputs:
     split: str | None
     complete: bool | None
     hints: Hints
-    labels: str | Path | Legend | None
+    labels: Labels
     truth: str | Path | None
     model: Model | None
     groups: int | None
@@ -46,7 +46,9 @@ class Inputs:
         collection = self._known(cache) if self.videos is None else self._own(self.videos)
         names = collection.legend.names
         if len(names) == 1:
-            raise CoparseError("No video has a tag, so there is nothing to look for. Tag one or more, or give groups=.")
+            raise CoparseError(
+                'Every video is marked as empty, so there is nothing to look for. Tag one, or mark it "?".'
+            )
         if self.model and names != self.model.legend.names:
             new = next((name for name in names if name not in self.model.legend.names), names[-1])
             raise CoparseError(

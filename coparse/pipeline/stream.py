@@ -15,8 +15,11 @@ from coparse.media.video import Video
 from coparse.paint.painted import Painted
 from coparse.report.overlay import Overlay
 from coparse.results.measure import measure
-from coparse.results.records import FrameRecord, VideoRecord
+from coparse.results.objects import measure_objects
+from coparse.results.records import FrameRecord, ObjectRecord, VideoRecord
+from coparse.results.schema import dump_frame, scores_path
 from coparse.results.scores import pack, to_planes
+from coparse.results.tracks import Census
 from coparse.system.workers import cores, parallel
 
 AHEAD = 6  # frames in flight, which at 4K are large
@@ -29,7 +32,7 @@ class VideoFiles:
         self.root, self.video, self.legend = root, video, legend
         self.stem = hashlib.sha256(video.name.encode(errors="surrogateescape")).hexdigest()[:16]
         self.masks, self.instances = root / "masks" / video.name, root / "instances" / video.name
-        self.scores, self.table = (root / "scores" / f"{video.name}.{suffix}" for suffix in ("bin", "jsonl"))
+        self.scores, self.table = (scores_path(root, video.name, suffix) for suffix in (".bin", ".jsonl"))
         if Path(video.name).is_absolute() or ".." in Path(video.name).parts:
             raise VideoError(f'A video named "{video.name}" would be written outside masks/. Give it a plain name.')
 
@@ -43,20 +46,18 @@ class VideoFiles:
             def encode(item: tuple[int, Painted]) -> tuple:
                 position, one = item
                 write_mask(self.masks / f"{one.frame.name}.png", one.mask, self.legend)
-                if one.instances is not None:
-                    self.instances.mkdir(parents=True, exist_ok=True)
-                    write_instances(self.instances / f"{one.frame.name}.png", one.instances)
                 planes = to_planes(one.scores)
                 pair = pictures.draw(one) if pictures and pictures.shows(position) else None
-                return one, measure(one.mask, planes, one.labels), pack(planes), pair
+                return one, measure(one.mask, planes, one.labels), self._write_objects(one, planes), pack(planes), pair
 
-            frames, totals, peaks = 0, np.zeros((2, 1), np.int64), np.zeros(1)
+            frames, totals, peaks, census = 0, np.zeros((2, 1), np.int64), np.zeros(1), Census()
             encoded = stack.enter_context(closing(parallel(encode, enumerate(painted), min(2 * cores(), AHEAD))))
-            for one, (pixels, mass), packed, pair in encoded:
+            for one, (pixels, mass), objects, packed, pair in encoded:
                 where, start = one.frame, scores.tell()
-                frame = FrameRecord(pixels, mass, where.name, where.index, where.time, start, start + len(packed))
                 scores.write(packed)
-                print(json.dumps(vars(frame)), file=table)
+                frame = FrameRecord(pixels, mass, where.name, where.index, where.time, start, scores.tell(), objects)
+                print(json.dumps(dump_frame(frame)), file=table)
+                census.add(objects)
                 if pictures:
                     pictures.add(frames, frame, one, pair)
                 frames, totals, peaks = frames + 1, np.add(totals, (pixels, mass)), np.maximum(peaks, frame.shares)
@@ -75,7 +76,16 @@ class VideoFiles:
             overlay=film,
             doubts=doubts,
             instances=one.instances is not None,
+            counts=census.counts(),
         )
+
+    def _write_objects(self, one: Painted, planes: np.ndarray) -> tuple[ObjectRecord, ...]:
+        if one.instances is None:
+            return ()
+        instances, objects = measure_objects(one.instances, one.mask, planes, one.labels)
+        self.instances.mkdir(parents=True, exist_ok=True)
+        write_instances(self.instances / f"{one.frame.name}.png", instances)
+        return objects
 
     def remove(self) -> None:
         """Remove what write left. The masks of a video named a/b, which lie in a's folder, stay."""

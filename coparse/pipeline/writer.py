@@ -17,8 +17,9 @@ from coparse.pipeline.stream import VideoFiles
 from coparse.results.folder import RunFolder
 from coparse.results.metrics import score
 from coparse.results.records import Example
-from coparse.results.run import FORMAT, Run
-from coparse.results.tables import write_cover
+from coparse.results.run import Run
+from coparse.results.schema import FORMAT, dump_video
+from coparse.results.tables import write_tables
 from coparse.system.files import natural_key
 
 
@@ -64,7 +65,7 @@ class RunWriter:
         note = self.folder.work / "videos" / files.stem
         note.write_text(json.dumps({"name": video.name}))  # a worker that is killed leaves just this
         try:
-            note.write_text(json.dumps(vars(files.write(tags, painted, overlay))))
+            note.write_text(json.dumps(dump_video(files.write(tags, painted, overlay))))
         except BaseException:
             files.remove()
             note.unlink(missing_ok=True)
@@ -89,7 +90,7 @@ class RunWriter:
             run = Run.open(draft)
             if not run.records:
                 raise CoparseError("\n".join([*failed.values(), "No video could be labelled, so nothing was written."]))
-            write_cover(run, draft / "cover.csv")
+            write_tables(run)
             refusal = None
             if truth is not None and not run.records.keys().isdisjoint(truth.videos):
                 try:

@@ -1,5 +1,6 @@
 """The closing summary of a command, on standard output."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,16 +11,17 @@ from rich.table import Table
 from coparse.results.run import Run
 from coparse.results.tally import HEADLINE
 
-SHOWN = 10  # flagged tags; the report has them all
+SHOWN = 10  # flagged tags, or labels in a line; the run's files have them all
 
 
 def print_summary(run: Run, seconds: Mapping[str, float]) -> None:
-    """Say where the results are, the scores, what needs a look, and the time that each stage took."""
+    """Say where the results are, what was found, the scores, what needs a look, and the time that each stage took."""
     frames = sum(video.frames for video in run.records.values())
     print(f"Labelled {_count(frames, 'frame')} of {_count(len(run.records), 'video')}.")
     print(f"Results: {run.path}")
     if (run.path / "report.html").exists():
         print(f"Report:  {run.path / 'report.html'}")
+    _print_findings(run)
     if run.metrics:
         print_scores(run.metrics)
     if run.flags:
@@ -36,11 +38,31 @@ def print_summary(run: Run, seconds: Mapping[str, float]) -> None:
             print(f"  {video}: {cause}")
 
 
+def _print_findings(run: Run) -> None:
+    """Name the labels that untagged videos show, and count the objects. Absent labels are not mentioned."""
+    if untagged := [name for name, video in run.records.items() if video.tags is None]:
+        found = Counter(label for name in untagged for label in run.tags[name])
+        parts = [f"{label} in {_count(videos, 'video')}" for label, videos in found.most_common()]
+        print(f"Found:   {_some(parts) or 'none of the labels'}")
+    if run.instances:
+        objects = Counter[str]()
+        for counts in run.counts.values():
+            objects.update({label: count.objects for label, count in counts.items()})
+        print(f"Objects: {_some([f'{label} {number:,}' for label, number in objects.most_common()]) or 'none'}")
+
+
+def _some(parts: Sequence[str]) -> str:
+    return ", ".join(parts[:SHOWN]) + (f" and {len(parts) - SHOWN} more labels" if parts[SHOWN:] else "")
+
+
 def print_scores(metrics: Mapping[str, Any], by_class: bool = False) -> None:
     """Print what score returned."""
     if by_class:
         rows = [[name, *(row[key] for key in ("IoU", "accuracy", "AP"))] for name, row in metrics["classes"].items()]
-        print_table(("class", "IoU", "accuracy", "AP"), [[name, *map(_figure, values)] for name, *values in rows])
+        header = ["class", "IoU", "accuracy", "AP"]
+        if quality := metrics.get("PQByClass"):
+            header, rows = [*header, "PQ"], [[*row, quality.get(row[0])] for row in rows]
+        print_table(header, [[name, *map(_figure, values)] for name, *values in rows])
     scores = ", ".join(f"{key} {_figure(metrics[key])}" for key in HEADLINE if key in metrics)
     print(f"Scores:  {scores} (on {_count(metrics['frames'], 'frame')})")
     if left := metrics.get("unscoredVideos"):

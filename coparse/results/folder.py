@@ -16,12 +16,13 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from coparse.errors import CoparseError
-from coparse.results.manifest import Manifest, is_changed
+from coparse.results.manifest import Manifest, Stamp, is_changed
 from coparse.system.atomic import merge
 from coparse.system.storage import storage_errors
 
-FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "report.html")
+FILES = ("run.json", "labels.json", "metrics.json", "cover.csv", "tracks.csv", "counts.csv", "report.html")
 FOLDERS = ("masks", "instances", "scores", "model", "report")
+TAGS, FOUND_TAGS = "tags.csv", "tags-found.csv"  # the run's table takes the second name if the first is the user's
 
 
 class RunFolder:
@@ -69,6 +70,8 @@ class RunFolder:
 
     def commit(self) -> None:
         """Put the draft in the place of the earlier run."""
+        if self._has_users_tags() and (self.draft / TAGS).exists():
+            (self.draft / TAGS).replace(self.draft / FOUND_TAGS)
         manifest = Manifest(self.work / self.manifest.path.name)
         manifest.write(self.draft)
         self._check_edits()
@@ -112,8 +115,21 @@ class RunFolder:
             if (other := json.loads((self.path / "run.json").read_bytes()).get("command", "infer")) != self.command:
                 raise CoparseError(f"{self.path} holds a result of `coparse {other}`. Choose another out=.")
 
-    def _check_edits(self) -> None:
+    def _has_users_tags(self) -> bool:
+        """Whether tags.csv is a table that the user wrote or corrected. It is there to be corrected."""
+        stamp = next((stamps.get(TAGS) for _, stamps in self.manifest.read(self.path)), None)
+        path = self.path / TAGS
+        return os.path.lexists(path) and (stamp is None or not path.is_file() or is_changed(path, stamp))
+
+    def _earlier_run(self) -> Iterator[tuple[Path, dict[str, Stamp]]]:
+        """Each folder, with the files in it that a new run replaces."""
         for folder, stamps in self.manifest.read(self.path):
+            if folder == self.path and self._has_users_tags():
+                stamps.pop(TAGS, None)
+            yield folder, stamps
+
+    def _check_edits(self) -> None:
+        for folder, stamps in self._earlier_run():
             if os.path.lexists(folder) and not _is_folder(folder):
                 raise self._in_the_way(folder)
             for name, stamp in stamps.items():
@@ -141,7 +157,7 @@ class RunFolder:
     def _remove_earlier_run(self) -> None:
         (self.path / "run.json").unlink(missing_ok=True)
         folders = []
-        for folder, stamps in self.manifest.read(self.path):
+        for folder, stamps in self._earlier_run():
             folders.append(folder)
             for name in stamps:
                 (folder / name).unlink(missing_ok=True)

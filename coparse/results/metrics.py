@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from coparse.annotations.truth import Truth
 from coparse.errors import CoparseError, did_you_mean
+from coparse.results.panoptic import InstanceTally, instance_scores
 from coparse.results.records import FrameRecord
 from coparse.results.run import Run
 from coparse.results.tally import Tally
@@ -17,12 +16,13 @@ def score(run: Run, truth: Truth) -> dict[str, Any]:
     """Return Tally.result() for all the frames that have truth.
 
     unscoredVideos lists the videos that have truth but no masks. Truth that marks one object adds objectIoU: pooled
-    over each video's frames, then averaged over the videos.
+    over each video's frames, then averaged over the videos. If both have instances, instance_scores is added.
     """
-    total, objects = Tally(truth.names, run.legend), {}
+    total, objects, things = Tally(truth.names, run.legend), {}, []
     videos = [video for video in truth.videos if video in run.records]
-    for video, tally in zip(videos, parallel(partial(_tally, run, truth), videos), strict=True):
+    for video, (tally, instances) in zip(videos, parallel(partial(_tally, run, truth), videos), strict=True):
         total.merge(tally)
+        things.append(instances)
         if video in truth.objects and (found := tally.result()["classes"].get(truth.names[truth.objects[video]])):
             objects[video] = found["IoU"]
     if not total.frames:
@@ -31,18 +31,25 @@ def score(run: Run, truth: Truth) -> dict[str, Any]:
     metrics = total.result() | {"unscoredVideos": [video for video in truth.videos if video not in run.records]}
     if objects:
         metrics |= {"objectIoU": sum(objects.values()) / len(objects), "objectIoUByVideo": objects}
-    return metrics
+    return metrics | instance_scores(things, truth.names)
 
 
-def _tally(run: Run, truth: Truth, video: str) -> Tally:
-    def read(frame: FrameRecord) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-        true = truth.mask(video, frame.name, frame.index)
-        return None if true is None else (run.read_mask(video, frame), true, run.read_scores(video, frame))
+def _tally(run: Run, truth: Truth, video: str) -> tuple[Tally, InstanceTally]:
+    def read(frame: FrameRecord) -> tuple | None:
+        if (true := truth.mask(video, frame.name, frame.index)) is None:
+            return None
+        true_ids = truth.instances(video, frame.name, frame.index) if video in run.instances else None
+        ids = None if true_ids is None else run.read_instances(video, frame)
+        return run.read_mask(video, frame), true, run.read_scores(video, frame), ids, true_ids
 
     tally = Tally(truth.names, run.legend)
+    instances = InstanceTally(tally.matches)
     for pictures in parallel(read, run.frames(video)):
         if pictures is None:
             tally.cut()
-        else:
-            tally.add(*pictures, run.records[video].labels)
-    return tally
+            continue
+        mask, true, scores, ids, true_ids = pictures
+        tally.add(mask, true, scores, run.records[video].labels)
+        if ids is not None:
+            instances.add(mask, ids, true, true_ids)
+    return tally, instances

@@ -1,7 +1,7 @@
 """What a run notes about each frame and each video."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,28 @@ class Cover:
 
 
 @dataclass(frozen=True)
+class ObjectRecord:
+    """One object on one frame. box is x0, y0, x1, y1, with the ends just past it, and mass is as in Cover."""
+
+    id: int
+    label: int
+    box: list[int]
+    pixels: int
+    mass: int
+
+    @property
+    def confidence(self) -> float:
+        return self.mass / self.pixels / 255
+
+
+class Count(NamedTuple):
+    """How many objects of one label a video shows in all, and on its fullest frame."""
+
+    objects: int
+    most_at_once: int
+
+
+@dataclass(frozen=True)
 class FrameRecord(Cover):
     """One frame. Its packed scores are the bytes from start to stop of its video's scores file."""
 
@@ -42,6 +64,7 @@ class FrameRecord(Cover):
     time: float
     start: int
     stop: int
+    objects: tuple[ObjectRecord, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,7 +73,8 @@ class VideoRecord(Cover):
 
     tags is None for an untagged video. peaks holds each label's largest share of any frame. source is what
     Video.from_record takes. overlay names its film in report/, and doubts the pictures there of its least confident
-    frames, by frame name. instances says whether it has files in instances/.
+    frames, by frame name. instances says whether it has files in instances/. counts is by label id, for the
+    labels that have objects.
     """
 
     name: str
@@ -62,6 +86,13 @@ class VideoRecord(Cover):
     overlay: str | None
     doubts: dict[str, str]
     instances: bool = False
+    counts: dict[int, Count] = field(default_factory=dict)
+
+    @property
+    def found(self) -> list[int]:
+        """The labels that took any pixels, the largest first."""
+        ranked = sorted(zip(self.labels, self.pixels, strict=True), key=lambda pair: -pair[1])
+        return [label for label, pixels in ranked if label and pixels]
 
 
 @dataclass(frozen=True)

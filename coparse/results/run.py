@@ -18,10 +18,10 @@ from coparse.errors import CoparseError, did_you_mean
 from coparse.results.arrays import Arrays
 from coparse.results.flags import Flag, flag_tags
 from coparse.results.folder import RunFolder
-from coparse.results.records import FrameRecord, VideoRecord
+from coparse.results.records import Count, FrameRecord
+from coparse.results.schema import FORMAT, load_frame, load_video, scores_path
 from coparse.results.scores import unpack
-
-FORMAT = 1
+from coparse.results.tracks import Tracks
 
 
 class Run:
@@ -35,7 +35,7 @@ class Run:
         self.failed: dict[str, str] = record["failed"]
         self.seconds: dict[str, float] = {}  # for each stage, in the process that made the run
         self.metrics: dict[str, Any] | None = None
-        self.records = {video["name"]: VideoRecord(**video) for video in record["videos"]}
+        self.records = {video["name"]: load_video(video) for video in record["videos"]}
 
     @classmethod
     def open(cls, path: Path | str, owner: object = None) -> "Run":
@@ -83,6 +83,24 @@ class Run:
         }
 
     @cached_property
+    def tracks(self) -> dict[str, Tracks]:
+        """Each video's rows of tracks.csv, read as they are iterated. It has the same videos as instances."""
+        return {video: Tracks(partial(self.frames, video), self.labels) for video in self.instances}
+
+    @cached_property
+    def counts(self) -> dict[str, dict[str, Count]]:
+        """By video and label, how many objects there are, if any. It has the same videos as instances."""
+        return {
+            video: {self.labels[label]: count for label, count in self.records[video].counts.items()}
+            for video in self.instances
+        }
+
+    @cached_property
+    def tags(self) -> dict[str, list[str]]:
+        """The labels that were found in each video, the largest first."""
+        return {name: [self.labels[label] for label in video.found] for name, video in self.records.items()}
+
+    @cached_property
     def scores(self) -> dict[str, Arrays]:
         """Each video's (h, w, n) probabilities out of 255, at a reduced size, for the n ids in its record's labels."""
         return {video: Arrays(partial(self.frames, video), partial(self.read_scores, video)) for video in self.records}
@@ -106,11 +124,11 @@ class Run:
         return [flag for video in self.records.values() for flag in flag_tags(video, self.labels)]
 
     def frames(self, video: str) -> Iterator[FrameRecord]:
-        """Stream a video's frames, each with its name, time, cover and confidence."""
-        path, count = self.path / "scores" / f"{video}.jsonl", 0
-        with suppress(FileNotFoundError, ValueError), path.open("rb") as lines:
+        """Stream a video's frames, each with its name, time, cover, confidence and objects."""
+        path, count = scores_path(self.path, video, ".jsonl"), 0
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError), path.open("rb") as lines:
             for line in lines:
-                yield FrameRecord(**json.loads(line))
+                yield load_frame(json.loads(line))
                 count += 1
         if count != self.records[video].frames:
             raise CoparseError(f"{path} is missing or damaged. Run again.")
@@ -126,7 +144,7 @@ class Run:
         return read_instances(self.path / "instances" / video / f"{frame.name}.png")
 
     def read_scores(self, video: str, frame: FrameRecord) -> np.ndarray:
-        path, planes = self.path / "scores" / f"{video}.bin", None
+        path, planes = scores_path(self.path, video, ".bin"), None
         with suppress(FileNotFoundError), path.open("rb") as file:
             file.seek(frame.start)
             planes = unpack(file.read(frame.stop - frame.start), len(frame.pixels))

@@ -4,7 +4,11 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from coparse.annotations.naming import spelt
+from coparse.annotations.tag_lists import EMPTY, UNKNOWN, joined
+from coparse.results.records import Count
 from coparse.results.run import Run
+from coparse.results.tracks import Detection
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -15,12 +19,33 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
         table.writerows(map(inert, row) for row in rows)
 
 
-def write_cover(run: Run, path: Path) -> None:
-    """Write a row for each label that each frame could have taken."""
-    write_table(path, ("video", "frame", "time", "label", "pixels", "share", "confidence"), _cover_rows(run))
+def write_tables(run: Run) -> None:
+    """Write a run's tables into its folder. One that sought no objects has no tracks and no counts."""
+    cover = "video", "frame", "time", "label", "pixels", "share", "confidence"
+    write_table(run.path / "cover.csv", cover, _cover_rows(run))
+    write_table(run.path / "tags.csv", ("video", "tags"), _tag_rows(run))
+    if run.instances:
+        counts = ((video, label, *count) for video, each in run.counts.items() for label, count in each.items())
+        write_table(run.path / "counts.csv", ("video", "label", *Count._fields), counts)
+        write_table(run.path / "tracks.csv", ("video", *Detection._fields), _track_rows(run))
+
+
+def _tag_rows(run: Run) -> Iterator[tuple[str, str]]:
+    """Every video needs a row for tags= to take the table, so one that failed has "?"."""
+    cells = {video: joined(tags) for video, tags in run.tags.items()} | dict.fromkeys(run.failed, UNKNOWN)
+    for video, cell in cells.items():
+        name = spelt(video)
+        yield f"./{name}" if inert(name) != name else name, cell
+
+
+def _track_rows(run: Run) -> Iterator[tuple[object, ...]]:
+    for video, tracks in run.tracks.items():
+        for row in tracks:
+            yield video, *row._replace(time=round(row.time, 4), confidence=round(row.confidence, 4))
 
 
 def _cover_rows(run: Run) -> Iterator[tuple[object, ...]]:
+    """A row for each label that each frame could have taken."""
     for video in run.records.values():
         unscored = sorted(set(video.tags or ()) - set(video.labels))
         for frame in run.frames(video.name):
@@ -33,7 +58,8 @@ def _cover_rows(run: Run) -> Iterator[tuple[object, ...]]:
 
 
 def inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    is_formula = isinstance(cell, str) and cell != EMPTY and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 def uninert(text: str) -> str:

@@ -11,7 +11,8 @@ from coparse.annotations.masks import VOID
 from coparse.media.images import resize_nearest
 
 WINDOWS = (8, 16)
-HEADLINE = ("mIoU", "aveAcc", "pixelAcc", "mAP", "VC8", "VC16", "aveAccWithVoid", "objectIoU")
+HEADLINE: tuple[str, ...] = ("mIoU", "aveAcc", "pixelAcc", "mAP", "VC8", "VC16", "aveAccWithVoid", "objectIoU")
+HEADLINE += ("PQ", "exactCounts", "trackJ")  # where the truth and the run have objects
 
 
 class Tally:

@@ -96,7 +96,7 @@ def test_a_list_of_videos_is_typed_as_it_is(farm):
     assert "holds no videos" in infer("videos=[]", "tags=[sky]")
 
 
-@pytest.mark.parametrize("name", ["tags", "videos"])
+@pytest.mark.parametrize("name", ["tags", "labels", "videos"])
 def test_a_sweep_over_lists_keeps_them_apart(name):
     assert quote_text(f"{name}=[sky, red kayak],[sea]", sweep=True) == f'{name}=["sky","red kayak"],["sea"]'
 

@@ -2,9 +2,11 @@ import pickle
 
 import pytest
 
+from coparse.annotations.hints import Hint
 from coparse.annotations.legend import Legend
 from coparse.datasets.own import gather
 from coparse.errors import CoparseError, VideoError
+from coparse.networks.vocabulary import CANDIDATES
 from tests.clips import scene, write_clip, write_frames
 
 PIXELS = scene()[0]
@@ -107,7 +109,6 @@ def test_missing_things_are_named(lay, tmp_path):
         ("clip", ["sky"], 'Did you mean "clips"'),
         ("nothing", ["sky"], "holds no videos"),
         ("clips", "tags.cvs", 'Did you mean "tags.csv"'),
-        ("clips", None, "No tags were given"),
         ("clips", "folders", '"a" is in no folder'),
     ]:
         with pytest.raises(CoparseError, match=message):
@@ -195,3 +196,33 @@ def test_an_unreadable_video_is_left_to_fail_alone(lay, tmp_path):
     assert len(list(good.frames())) == 6
     with pytest.raises(VideoError, match=r"bad\.mp4"):
         list(bad.frames())
+
+
+def test_labels_alone_leave_every_video_untagged(lay, tmp_path):
+    lay("a.mp4", "b.mp4")
+    (tmp_path / "legend.csv").write_text("name\nperson\nhorse\n007\n")
+    for labels in (["person", "horse", "007"], ("unlabelled", "person", " horse", "Person", "007"), "legend.csv"):
+        collection = gather("clips", None, labels=labels)
+        assert (collection.legend.names[1:], collection.tags) == (("person", "horse", "007"), {})
+    for labels in ([], [["a"]], 3):
+        with pytest.raises(CoparseError, match=r"^labels= "):
+            gather("clips", None, labels=labels)
+    with pytest.raises(CoparseError, match='"cow" is not in the legend'):
+        gather("clips", ["cow"], labels=["horse"])
+
+
+def test_a_hint_does_not_shut_the_other_labels_out_of_an_untagged_video():
+    hints = {"a": [Hint.from_array(0, 2, scene()[1][0] == 1)]}
+    assert gather({"a": PIXELS}, None, labels=["person", "horse"], hints=hints).tags == {}
+
+
+@pytest.mark.parametrize("tags", [None, "?"])
+def test_with_nothing_at_all_common_words_are_the_labels(lay, tags):
+    lay("a.mp4")
+    collection = gather("clips", tags)
+    assert (sorted(collection.legend.names[1:]), collection.tags) == (sorted(CANDIDATES), {})
+
+
+def test_a_name_too_long_for_a_folder_is_refused():
+    with pytest.raises(CoparseError, match="over 255 bytes"):
+        gather({"a" * 256: PIXELS}, ["sky"])

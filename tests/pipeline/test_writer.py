@@ -44,7 +44,7 @@ def test_layout(tmp_path):
         assert mask.mode == "P" and len(mask.getpalette()) == 768 and np.array_equal(mask, IDS[3])
     assert json.loads((tmp_path / "labels.json").read_text())["labels"] == ["unlabelled", "ball", "grass", "sky"]
     record = json.loads((tmp_path / "run.json").read_text())
-    assert (record["format"], record["settings"], record["weights"]) == (1, {"select": {"n": 5}}, {"net": "abc"})
+    assert (record["format"], record["settings"], record["weights"]) == (2, {"select": {"n": 5}}, {"net": "abc"})
     assert record["version"]
     assert json.loads((tmp_path / "metrics.json").read_text())["mIoU"] == 100
 

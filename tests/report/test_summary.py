@@ -1,7 +1,7 @@
 from coparse.annotations.legend import Legend
 from coparse.report.summary import print_scores, print_summary
 from tests.clips import scene
-from tests.results.runs import ArrayTruth, make_run
+from tests.results.runs import ArrayTruth, make_run, run_of
 
 
 def test_summary(tmp_path, capsys):
@@ -26,3 +26,10 @@ def test_summary(tmp_path, capsys):
         assert part in text
     print_scores(run.metrics, by_class=True)
     assert "[/red] 100.00 100.00 100.00" in " ".join(capsys.readouterr().out.split())
+
+
+def test_the_summary_counts_objects_and_names_no_absent_label(tmp_path, capsys):
+    videos = {"a": ([[[1, 1, 2]]], [[[4, 9, 0]]]), "b": ([[[1, 0, 0]]], [[[4, 0, 0]]])}
+    print_summary(run_of(tmp_path, videos), {})
+    text = capsys.readouterr().out
+    assert "Found:   ball in 2 videos, grass in 1 video\nObjects: ball 3\n" in text and "sky" not in text

@@ -25,6 +25,9 @@ class ArrayTruth:
     def videos(self):
         return tuple(self.masks)
 
+    def instances(self, *_):
+        return None
+
     def mask(self, video, frame_name, frame_index):
         return self.masks[video][frame_index]
 
@@ -65,3 +68,14 @@ def contents(folder):
     """The bytes of every file that is not coparse's own bookkeeping, by relative path."""
     files = (path for path in folder.rglob("*") if path.is_file() and ".coparse" not in path.parts)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def run_of(out, videos, legend=LEGEND, **options):
+    """An untagged run from each video's (masks, instances or None), which are (frames, height, width)."""
+    with RunWriter(out, legend).begin() as writer:
+        for name, (masks, instances) in videos.items():
+            masks = np.asarray(masks, np.uint8)
+            video = Video(name, np.zeros((*masks.shape, 3), np.uint8))
+            ids = None if instances is None else np.asarray(instances, np.uint16)
+            writer.write_video(video, None, paint(video, masks, labels=(0, *legend.ids), instances=ids), False)
+        return finish(writer, **options)

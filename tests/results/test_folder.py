@@ -16,7 +16,7 @@ from coparse.results.run import Run
 from tests.pipeline.test_writer import IDS, add
 from tests.results.runs import LEGEND, ArrayTruth, contents, make_run
 
-THEIRS = {"tags.csv": b"1", "videos/a.mp4": b"2", "masks/note.txt": b"3", "masks/old/mine.png": b"4", "report/x": b"5"}
+THEIRS = {"mine.csv": b"1", "videos/a.mp4": b"2", "masks/note.txt": b"3", "masks/old/mine.png": b"4", "report/x": b"5"}
 
 
 def plant(folder, files):
@@ -162,3 +162,17 @@ def test_a_damaged_manifest_costs_no_file(tmp_path):
     with pytest.raises(CoparseError, match="is damaged"):
         make_run(tmp_path)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("corrected", [True, False])
+def test_the_users_tag_table_stays_and_the_runs_own_steps_aside(tmp_path, corrected):
+    if corrected:
+        make_run(tmp_path)
+    (tmp_path / "tags.csv").write_text("video,tags\na,ball\n")
+    for _ in range(2):
+        make_run(tmp_path)
+        assert (tmp_path / "tags.csv").read_text() == "video,tags\na,ball\n"
+        assert "grass" in (tmp_path / "tags-found.csv").read_text()
+    (tmp_path / "tags.csv").unlink()
+    make_run(tmp_path)
+    assert [path.name for path in tmp_path.glob("tags*")] == ["tags.csv"]

@@ -33,8 +33,8 @@ def test_instances_keep_sixteen_bits_and_go_with_their_run(tmp_path):
 
 
 def test_a_newer_format_is_refused(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(CoparseError, match=r"format 2.*Upgrade"):
+    (tmp_path / "run.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(CoparseError, match=r"format 3.*Upgrade"):
         Run.open(tmp_path)
 
 
@@ -85,3 +85,18 @@ def test_nothing_heavy_is_imported():
     code += "for m in pkgutil.walk_packages(r.__path__, 'coparse.results.'): __import__(m.name)\n"
     code += "print({'torch', 'wandb', 'matplotlib', 'hydra'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_names_as_long_as_a_file_system_allows(tmp_path):
+    names = ["a" * 249, "a" * 250, "a" * 255, "b/" + "海" * 85]
+    run = make_run(tmp_path, names, frames=1, ball=1, report=True)
+    assert (tmp_path / "scores" / f"{names[0]}.jsonl").is_file()
+    assert [(len(run.scores[name][0]), run.counts[name]) for name in names] == [(48, {"ball": (1, 1)})] * 4
+
+
+def test_a_run_of_format_1_has_tags_and_no_objects():
+    run = Run.open(Path(__file__).parents[1] / "format-1")
+    assert run.instances == run.tracks == run.counts == {}
+    assert run.tags["beach"] and set(run.tags["beach"]) == {
+        run.labels[at] for at in np.unique(run.masks["beach"][0]) if at
+    }
