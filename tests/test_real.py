@@ -1,4 +1,7 @@
-"""The real weights, on real pictures."""
+"""The real weights, on real pictures. Where a change gains more than two points, raise the figure here."""
+
+import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +14,31 @@ import coparse
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
+
+
+def test_the_defaults_give_each_tag_its_share_of_scikit_image_s_photographs(cache):
+    pictures = {"astronaut": data.astronaut(), "cat": data.chelsea(), "coffee": data.coffee(), "rocket": data.rocket()}
+    tags = {"astronaut": ["person"], "cat": ["cat"], "coffee": ["cup", "table"], "rocket": ["sky"]}
+    run = coparse.parse(pictures, tags, cache=cache, report=False)
+    shares = {tag: 100 * (run.masks[name][0] == run.labels.index(tag)).mean() for name in tags for tag in tags[name]}
+    assert shares == pytest.approx({"person": 33.2, "cat": 78.3, "cup": 36.0, "table": 64.0, "sky": 90.8}, abs=2)
+    points = [
+        ("astronaut", 120, 225),
+        ("cat", 150, 220),
+        ("coffee", 140, 290),
+        ("coffee", 350, 560),
+        ("rocket", 60, 260),
+    ]
+    assert [run.labels[run.masks[name][0][y, x]] for name, y, x in points] == list(shares)
+
+
+def test_the_defaults_keep_their_score_on_voc_pictures(real_data, cache):
+    root = real_data("voc")
+    with (root / "tags.csv").open() as table:
+        tags = {Path(row["video"]).stem: row["tags"] for row in list(csv.DictReader(table))[::30]}
+    pictures = {name: root / "images" / f"{name}.jpg" for name in tags}
+    run = coparse.parse(pictures, tags, labels=root / "labels.csv", truth=root / "truth", cache=cache, report=False)
+    assert run.metrics["mIoU"] == pytest.approx(70.2, abs=2)
 
 
 def test_free_text_finds_its_thing_and_a_false_tag_or_a_black_frame_gets_nothing(cache):
