@@ -13,6 +13,8 @@ _HOMES = {
     "parse": "coparse.api",
     "evaluate": "coparse.api",
     "export": "coparse.exports.dataset",
+    "render": "coparse.exports.render.api",
+    "cover": "coparse.exports.cover.api",
     "foreground": "coparse.assist.foreground.api",
     "summarize": "coparse.assist.summary.api",
     "cutout": "coparse.assist.cutout.api",

@@ -14,6 +14,7 @@ from coparse.settings import literal
 TEXT = {
     *("videos", "tags", "out", "hints", "labels", "truth", "model", "ignore", "video_column", "tags_column"),
     *("checkpoint", "cache", "run", "data", "image", "strokes", "video", "gaze", "label"),
+    *("points", "group", "only", "colour"),
 }
 QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 
@@ -27,12 +28,12 @@ def quote_text(argument: str, sweep: bool) -> str:
         return argument
     if os.path.lexists(os.path.expanduser(value)):  # noqa: PTH111 (pathlib raises on ~nobody, and on a name too long)
         return f"{name}={quoted(value)}"
-    if QUOTED.fullmatch(value) or (name == "ignore" and value.startswith("[")):
+    if QUOTED.fullmatch(value) or (name in ("ignore", "colour") and value.startswith("[")):
         return argument
-    if name in ("tags", "labels", "videos") and value.startswith("[") and value.endswith("]"):
+    if name in ("tags", "labels", "videos", "only") and value.startswith("[") and value.endswith("]"):
         from coparse.annotations.tag_lists import split  # here, so that --help does not wait for numpy
 
-        items = _paths if name == "videos" else split
+        items = _paths if name in ("videos", "only") else split
         lists = re.split(r"] *, *\[", value[1:-1]) if sweep else [value[1:-1]]
         return f"{name}=" + ",".join(f"[{','.join(map(quoted, items(each)))}]" for each in lists)
     return f"{name}={','.join(map(quoted, value.split(',') if sweep else [value]))}"

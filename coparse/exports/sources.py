@@ -1,12 +1,12 @@
 """Read a run's frames again from its videos, where it found them or where they have moved to."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from typing import Any
 
 import numpy as np
 
+from coparse.annotations.naming import VideoNames
 from coparse.errors import CoparseError, VideoError
 from coparse.exports.choosing import Chosen
 from coparse.media.video import Video
@@ -18,12 +18,7 @@ Pictured = tuple[str, FrameRecord, np.ndarray | None]  # a video's name, one of 
 
 def with_pixels(run: Run, chosen: Chosen, moved_to: Path | None) -> Iterator[Pictured]:
     """Stream the chosen frames. Every source is checked against its fingerprint before the first is decoded."""
-    try:
-        sources = {name: _find(run.records[name].source, moved_to, len(run.videos) == 1) for name in chosen}
-    except VideoError as error:
-        raise CoparseError(
-            f"{error}\nIf the videos have moved, videos= names their folder. images=false exports the masks alone."
-        ) from error
+    sources = find_sources(run, chosen, moved_to, " images=false exports the masks alone.")
     for name, frames in chosen.items():
         decoded = sources.pop(name).frames()
         for frame in frames:
@@ -33,8 +28,22 @@ def with_pixels(run: Run, chosen: Chosen, moved_to: Path | None) -> Iterator[Pic
             yield name, frame, pixels
 
 
-def _find(record: Mapping[str, Any], moved_to: Path | None, lone: bool) -> Video:
+def video_names(run: Run) -> VideoNames:
+    """Finds a run's videos by the names that users give them."""
+    sources = {name: record.source["source"] for name, record in run.records.items()}
+    return VideoNames({name: source and Path(source) for name, source in sources.items()} | dict.fromkeys(run.failed))
+
+
+def find_sources(run: Run, names: Iterable[str], moved_to: Path | None, advice: str = "") -> dict[str, Video]:
+    try:
+        return {name: find_source(run, name, moved_to) for name in names}
+    except VideoError as error:
+        raise CoparseError(f"{error}\nIf the videos have moved, videos= names their folder.{advice}") from error
+
+
+def find_source(run: Run, name: str, moved_to: Path | None) -> Video:
     """Try each tail of the recorded path under moved_to, the longest first. A lone video may be moved_to itself."""
+    record, lone = run.records[name].source, len(run.videos) == 1
     if moved_to is None or record["source"] is None:
         return Video.from_record(record)
     parts = PureWindowsPath(record["source"]).parts[1:]  # it splits at either slash, whatever system made the run

@@ -18,8 +18,9 @@ def shrink(picture: np.ndarray, side: int) -> np.ndarray:
 
 
 def write_picture(path: Path, pixels: np.ndarray, quality: int = 85) -> None:
-    """Write RGB or grey as a JPEG or PNG. Unlike cv2.imwrite, this raises an error on a full disk."""
+    """Write grey, RGB or RGBA as a JPEG or PNG. Unlike cv2.imwrite, this raises an error on a full disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
     options = (cv2.IMWRITE_JPEG_QUALITY, quality) if path.suffix == ".jpg" else ()
-    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    swap = cv2.COLOR_RGBA2BGRA if pixels.shape[2:] == (4,) else cv2.COLOR_RGB2BGR
+    bgr = cv2.cvtColor(pixels, swap) if pixels.ndim == 3 else pixels
     path.write_bytes(cv2.imencode(path.suffix, bgr, options)[1].data)

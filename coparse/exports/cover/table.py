@@ -12,11 +12,12 @@ from itertools import product
 from pathlib import Path, PurePath
 
 from coparse.annotations.legend import fold, means_nothing
-from coparse.annotations.naming import VideoNames, frame_number
+from coparse.annotations.naming import frame_number
 from coparse.annotations.table import NoHeaderError, Row, read_table
 from coparse.annotations.tag_lists import EMPTY, UNKNOWN
 from coparse.errors import CoparseError, did_you_mean
 from coparse.exports.cover.survey import Point, Survey
+from coparse.exports.sources import video_names
 from coparse.results.tables import inert, uninert
 from coparse.system.files import is_image
 from coparse.system.text import read_text
@@ -36,9 +37,7 @@ class PointTable:
         self.survey, self.run, self.path = survey, survey.run, path
         self.listed: set[Point] = set()
         self.answers: dict[Point, int | None] = {}
-        sources = {name: record.source["source"] for name, record in self.run.records.items()}
-        self._sources = {name: source and Path(source) for name, source in sources.items()}
-        self._names = VideoNames(self._sources | dict.fromkeys(self.run.failed))
+        self._names = video_names(self.run)
         self._positions = cache(self._index_frames)
         self._place, rows = _read(path) if path.exists() and path.stat().st_size else (PLACES[0], [])
         self._layout = rows[0] if rows else None
@@ -100,9 +99,11 @@ class PointTable:
 
     def _file_name(self, video: str) -> str:
         """With its extension, or a spreadsheet would turn 001 into 1."""
-        source = self._sources[video]
-        named = video + (source.suffix if source else "")
+        named = video + self._source(video).suffix
         return named if self._names.find(named, self.path) == video else video
+
+    def _source(self, video: str) -> Path:
+        return Path(self.run.records[video].source["source"] or "")
 
     def _point(self, row: Row) -> Point:
         text = uninert(next(filter(None, map(row.get, VIDEO)), ""))
@@ -127,8 +128,7 @@ class PointTable:
 
     def _frame(self, video: str, row: Row) -> int:
         text, positions = uninert(row.get("frame")), self._positions(video)
-        source = self._sources[video]
-        if self.run.records[video].frames == 1 and (not text or (source and is_image(source))):
+        if self.run.records[video].frames == 1 and (not text or is_image(self._source(video))):
             return 0
         number = re.fullmatch(r"([0-9]{1,18})([.,]0+)?", text)
         for key in (fold(text), fold(PurePath(text).stem) if not number else None, number and int(number[1])):
