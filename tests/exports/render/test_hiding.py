@@ -23,7 +23,7 @@ def test_what_the_masks_surely_miss_for_some_frames_is_hidden(tmp_path, frames, 
     assert rows.stop < 80 or checks == [(frames.start, frames.stop - 1, BRIDGED)]
 
 
-@pytest.mark.parametrize(("rows", "score"), [(slice(20, 32), 40), (slice(20, 80), 100)])
+@pytest.mark.parametrize(("rows", "score"), [(slice(20, 30), 40), (slice(20, 80), 100)])
 def test_what_is_doubtful_on_every_frame_is_hidden(tmp_path, rows, score):
     pixels, true = walk(3)
     instances = true.copy()
@@ -35,9 +35,9 @@ def test_what_is_doubtful_on_every_frame_is_hidden(tmp_path, rows, score):
 
 
 def test_skipped_frames_are_hidden_too(tmp_path):
-    pixels, true = walk(15, step=6)
+    pixels, true = walk(15, (96, 320), step=6)
     hidden, checks = fill(filmed(tmp_path, pixels, true, stride=4), tmp_path)
-    assert hidden[true > 0].all() and hidden.mean() < 0.75
+    assert hidden[true > 0].all() and not hidden[:, :, 190:240].any()
     assert checks == [(1, 14, SKIPPED)]
 
 
