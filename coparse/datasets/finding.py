@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ Found = Iterator[tuple[str, Path | np.ndarray]]
 
 ANNOTATIONS = {".csv", ".json", ".tsv", ".xlsx", ".yaml", ".yml"}  # tags, legends and hints may lie among the videos
 PROXIES = {".lrf", ".lrv"}  # the small copies that DJI and GoPro cameras keep of each video
+EXPORTED = "Model-labelled by coparse"  # what an export says of itself
 NAMED = 5  # files that a note names
 
 
@@ -130,6 +132,11 @@ def _holds_video(path: Path) -> bool:
 def _is_output(folder: Path) -> bool:
     """A run, whole or stopped, a sweep, or an export."""
     exports = "metainfo.json", "labelmap.txt", "annotations/instances_default.json", "annotations/instances_train.json"
+    if (folder / "seqinfo.ini").exists() and (folder / "frames.csv").exists():
+        return True
+    with suppress(OSError), (folder / "data.yaml").open("rb") as file:  # other people's YOLO sets may be input
+        if EXPORTED.encode() in file.readline(100):
+            return True
     return is_run(folder) or any((folder / mark).exists() for mark in (".coparse-sweep.jsonl", *exports))
 
 

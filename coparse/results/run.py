@@ -96,6 +96,11 @@ class Run:
         }
 
     @cached_property
+    def things(self) -> frozenset[int]:
+        """The ids of the labels that have an object anywhere in the run."""
+        return frozenset(label for video in self.records.values() for label in video.counts)
+
+    @cached_property
     def tags(self) -> dict[str, list[str]]:
         """The labels that were found in each video, the largest first."""
         return {name: [self.labels[label] for label in video.found] for name, video in self.records.items()}

@@ -75,13 +75,14 @@ def test_cvat_reads_back(run, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
-@pytest.mark.parametrize("polygons", [True, False])
-def test_an_untouched_round_trip_through_cvat_teaches_nothing_wrong(tmp_path, polygons):
+@pytest.mark.parametrize(("polygons", "objects"), [(True, False), (False, False), (True, True)])
+def test_an_untouched_round_trip_through_cvat_teaches_nothing_wrong(tmp_path, polygons, objects):
     mask = np.zeros((48, 64), np.uint8)
     mask[8:], mask[14:26, 8:20], mask[30:42, 36:52], mask[:8, 40:] = 2, 1, 0, 3  # the grass has a ball and a gap in it
+    ids = [np.where(mask < 3, mask, 0).astype(np.uint16)] * 6 if objects else None
     video = Video("clip", write_clip(tmp_path / "clip.mp4"))
     with RunWriter(tmp_path / "run", LEGEND).begin() as writer:
-        writer.write_video(video, None, paint(video, [mask] * 6), False)
+        writer.write_video(video, None, paint(video, [mask] * 6, instances=ids), False)
         export(finish(writer), "cvat", tmp_path / "out", every=6)
     through_cvat(tmp_path / "out", tmp_path / "back", polygons)
     hints = gather(tmp_path / "clip.mp4", LEGEND.names[1:], hints=tmp_path / "back").hints["clip"]
@@ -94,10 +95,10 @@ def test_an_untouched_round_trip_through_cvat_teaches_nothing_wrong(tmp_path, po
 
 
 @pytest.mark.parametrize("name", ["海" * 80, "海 " * 30 + "海" * 40])
-@pytest.mark.parametrize("format", ["cvat", "coco", "mmseg"])
+@pytest.mark.parametrize("format", ["cvat", "coco", "mmseg", "yolo", "mot"])
 def test_long_names_fit_a_file_system(tmp_path, name, format):
     names = [name, f"a{name[1:]}", f"b{name[1:]}"]
-    run = make_run(tmp_path / "run", names, frames=1, clips=tmp_path / "clips", report=format == "cvat")
+    run = make_run(tmp_path / "run", names, frames=1, clips=tmp_path / "clips", ball=1, report=format == "cvat")
     export(run, format, tmp_path / name)
     assert len(list((tmp_path / name).rglob("*.jpg"))) == 3
     if format == "cvat":

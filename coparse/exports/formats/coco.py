@@ -1,8 +1,8 @@
-"""COCO, with one run-length mask for each label in a frame. Unlabelled and ignored pixels are in no annotation."""
+"""COCO, with a run-length mask for each object, crowd and label of scenery. Other pixels are in no annotation."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TextIO
@@ -10,18 +10,18 @@ from typing import Any, TextIO
 import numpy as np
 from pycocotools import mask as run_lengths
 
-from coparse.annotations.legend import Legend
-from coparse.annotations.masks import VOID, ids_in
-from coparse.exports.formats.item import Item
+from coparse.datasets.finding import EXPORTED
+from coparse.exports.formats.item import Item, Rules
+from coparse.exports.formats.segments import Segment, segments
 
-_OPENING = '{"info": {"description": "Model-labelled by coparse"}, "licenses": [], "annotations": ['
+_OPENING = f'{{"info": {{"description": "{EXPORTED}"}}, "licenses": [], "annotations": ['
 
 
 def image_path(item: Item) -> Path:
     return Path("images", item.subset or "default", f"{item.stem}.jpg")
 
 
-def write(folder: Path, legend: Legend, items: Iterable[Item], background: bool) -> None:
+def write(folder: Path, items: Iterable[Item], rules: Rules) -> None:
     """The annotations, which are most of each file, are written as they come."""
     (folder / "annotations").mkdir()
     files: dict[str, TextIO] = {}
@@ -35,23 +35,28 @@ def write(folder: Path, legend: Legend, items: Iterable[Item], background: bool)
             source = {"video": item.video, "frame_index": item.frame.index, "time": item.frame.time}
             size = {"height": height, "width": width}
             images[subset].append({"id": number, "file_name": image_path(item).name, **size, **source})
-            for annotation in _annotations(item.mask):
-                count += 1
+            for segment in segments(item, rules):
+                count, annotation = count + 1, _annotation(segment, item.mask.shape)
                 comma = "," if files[subset].tell() > len(_OPENING) else ""
                 files[subset].write(comma + json.dumps({"id": count, "image_id": number, **annotation}))
-        categories = [{"id": label, "name": legend.names[label], "supercategory": ""} for label in legend.ids]
+        categories = [
+            {"id": label, "name": rules.legend.names[label], "supercategory": "", "isthing": int(label in rules.things)}
+            for label in rules.legend.ids
+        ]
         for subset, file in files.items():
             file.write(f'], "categories": {json.dumps(categories)}, "images": {json.dumps(images[subset])}}}\n')
 
 
-def _annotations(mask: np.ndarray) -> Iterator[dict[str, Any]]:
-    columns = np.asfortranarray(mask)
-    for label in sorted(set(ids_in(mask)) - {0, VOID}):
-        runs = run_lengths.encode((columns == int(label)).view(np.uint8))
-        yield {
-            "category_id": int(label),
-            "segmentation": {"size": runs["size"], "counts": runs["counts"].decode()},
-            "area": int(run_lengths.area(runs)),
-            "bbox": run_lengths.toBbox(runs).tolist(),
-            "iscrowd": 0,  # training code skips crowds
-        }
+def _annotation(segment: Segment, size: tuple[int, ...]) -> dict[str, Any]:
+    columns = np.zeros(size, np.uint8, order="F")
+    columns[segment.window] = segment.area
+    runs = run_lengths.encode(columns)
+    track = {"track_id": segment.track}  # tracking data sets have it at the top, and CVAT among the attributes
+    return {
+        "category_id": segment.label,
+        "segmentation": {"size": runs["size"], "counts": runs["counts"].decode()},
+        "area": int(run_lengths.area(runs)),
+        "bbox": run_lengths.toBbox(runs).tolist(),
+        "iscrowd": int(segment.crowd),
+        **(track | {"attributes": track} if segment.track else {}),
+    }

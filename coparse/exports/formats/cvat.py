@@ -2,7 +2,7 @@
 
 CVAT makes one shape of each id in SegmentationObject/. Without that folder it would make one of each class, and so of
 the background, for which a task has no label. By default it then keeps only each shape's outer contours, so that a lawn
-would cover the cow on it. Hence the objects are pieces without holes.
+would cover the cow on it. Hence no shape has a hole.
 """
 
 from collections import defaultdict
@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from coparse.annotations.cvat import LABELMAP, cvat_label
-from coparse.annotations.legend import Legend
 from coparse.errors import CoparseError
-from coparse.exports.formats.item import Item
+from coparse.exports.formats.item import Item, Rules
 from coparse.exports.formats.pieces import number_pieces
 from coparse.media.pictures import write_picture
 
@@ -32,8 +31,8 @@ def image_path(item: Item) -> Path:
     return Path("JPEGImages", f"{item.stem}.jpg")
 
 
-def write(folder: Path, legend: Legend, items: Iterable[Item], background: bool) -> None:
-    ids = {"background": 0}
+def write(folder: Path, items: Iterable[Item], rules: Rules) -> None:
+    legend, ids = rules.legend, {"background": 0}
     for label in legend.ids:
         if (other := ids.setdefault(cvat_label(legend.names[label]), label)) != label:
             raise CoparseError(f'CVAT cannot tell "{legend.names[other]}" from "{legend.names[label]}". Rename one.')
@@ -45,7 +44,7 @@ def write(folder: Path, legend: Legend, items: Iterable[Item], background: bool)
     subsets = defaultdict(list)
     for item in items:
         write_picture(folder / "SegmentationClass" / f"{item.stem}.png", palette.take(item.mask, axis=0))
-        objects = OBJECT_COLOURS.take(number_pieces(item.mask), axis=0)
+        objects = OBJECT_COLOURS.take(number_pieces(item.mask, item.instances), axis=0)
         write_picture(folder / "SegmentationObject" / f"{item.stem}.png", objects)
         subsets[item.subset or "default"].append(f"{item.stem}\n")
     (folder / "ImageSets/Segmentation").mkdir(parents=True)

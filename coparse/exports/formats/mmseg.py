@@ -7,9 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from coparse.annotations.legend import Legend
 from coparse.annotations.masks import VOID
-from coparse.exports.formats.item import Item
+from coparse.exports.formats.item import Item, Rules
 from coparse.media.pictures import write_picture
 
 
@@ -17,9 +16,9 @@ def image_path(item: Item) -> Path:
     return Path("img_dir", item.subset, f"{item.stem}.jpg")
 
 
-def write(folder: Path, legend: Legend, items: Iterable[Item], background: bool) -> None:
+def write(folder: Path, items: Iterable[Item], rules: Rules) -> None:
     """With background, unlabelled is class 0 and the ids are the run's. Without, it is ignored and they drop by one."""
-    first = 0 if background else 1
+    legend, first = rules.legend, 0 if rules.background else 1
     classes = list(legend.names[first:])
     ids = np.full(256, VOID, np.uint8)
     ids[first : len(legend.names)] = range(len(classes))

@@ -7,25 +7,44 @@ import cv2
 import numpy as np
 
 from coparse.annotations.masks import VOID, ids_in
+from coparse.exports.formats.outlines import slit_open
+from coparse.results.objects import Window, regions
 
 MOST = 255  # the ids of an 8-bit picture
 
-Piece = tuple[tuple[slice, slice], np.ndarray]  # a window of the frame, and the piece's pixels in it
+Piece = tuple[Window, np.ndarray]  # a window of the frame, and the piece's pixels in it
 
 
-def number_pieces(mask: np.ndarray) -> np.ndarray:
-    """(height, width) uint8: an id from 1 for each connected piece of a label, cut so that none has a hole.
+def number_pieces(mask: np.ndarray, instances: np.ndarray | None = None) -> np.ndarray:
+    """(height, width) uint8: an id from 1 for each object, and for each connected piece of the rest of a label.
 
-    Where there are too many, each label's smallest pieces share an id. What has no label is 0.
+    None has a hole: an object is slit open, so that it stays one, and any other piece is cut in two. Where there are
+    too many, each label's smallest pieces share an id. The slits, and what has no label, are 0.
     """
     labels = [label for label in ids_in(mask) if label not in (0, VOID)]
-    pieces = [(at, piece) for at, label in enumerate(labels) for piece in _without_holes(mask == label)]
-    pieces.sort(key=lambda each: -np.count_nonzero(each[1][1]))
+    objects, rest = [], mask.copy()
+    for _, window, area in () if instances is None else regions(instances):
+        if (area := area & (mask[window] != 0) & (mask[window] != VOID)).any():
+            objects.append((labels.index(mask[window][area][0]), (window, _slit(area))))
+            rest[window][area] = 0
+    others = [(at, piece) for at, label in enumerate(labels) for piece in _without_holes(rest == label)]
+    pieces = [*sorted(objects, key=_size, reverse=True), *sorted(others, key=_size, reverse=True)]
     own = len(pieces) if len(pieces) <= MOST else MOST - len(labels)
     ids = np.zeros(mask.shape, np.uint8)
     for rank, (at, (window, area)) in enumerate(pieces):
         ids[window][area] = 1 + (rank if rank < own else own + at)
     return ids
+
+
+def _size(labelled: tuple[int, Piece]) -> int:
+    return int(np.count_nonzero(labelled[1][1]))
+
+
+def _slit(area: np.ndarray) -> np.ndarray:
+    opened = np.zeros_like(area)
+    for window, piece in _components(area):
+        opened[window] |= slit_open(piece)
+    return opened
 
 
 def _without_holes(area: np.ndarray) -> Iterator[Piece]:
