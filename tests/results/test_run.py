@@ -100,3 +100,11 @@ def test_a_run_of_format_1_has_tags_and_no_objects():
     assert run.tags["beach"] and set(run.tags["beach"]) == {
         run.labels[at] for at in np.unique(run.masks["beach"][0]) if at
     }
+
+
+def test_the_stored_keys_of_format_2(tmp_path):
+    make_run(tmp_path, frames=1, ball=7)
+    video = json.loads((tmp_path / "run.json").read_text())["videos"][0]
+    assert (video["instances"], video["counts"]) == (True, [{"label": 1, "objects": 1, "most_at_once": 1}])
+    stored = {"id": 7, "label": 1, "box": [8, 16, 24, 32], "pixels": 256, "mass": 256 * 204}
+    assert json.loads((tmp_path / "scores/a.jsonl").read_text())["objects"] == [stored]
