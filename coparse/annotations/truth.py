@@ -114,7 +114,8 @@ def open_truth(
     names = VideoNames(sources | {video.name: video.path for video in videos if isinstance(video, Video)})
     tagged = {video: [legend.names[at] for at in ids] for video, ids in (tags or {}).items()}
     files: dict[str, dict[FrameKey, tuple[Stored, Coding]]] = {}
-    objects, strays, numbered, common = {}, [], {}, legend == COMMON
+    numbered: dict[Stored, Stored] = {}
+    objects, strays, common = {}, [], legend == COMMON
     inside = not any(name.partition("/")[0] == FOLDER for name in names.names)  # else that folder holds a video's masks
     for masks in mask_sets(root, lambda path: not (inside and path.is_relative_to(root / FOLDER))):
         white = masks.objects(names, tagged) if masks.is_binary() else None
