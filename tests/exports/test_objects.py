@@ -8,6 +8,7 @@ import pytest
 import yaml
 from PIL import Image
 from pycocotools.coco import COCO
+from scipy import ndimage
 
 from coparse.annotations.legend import Legend
 from coparse.annotations.legend_file import read_legend
@@ -68,9 +69,10 @@ READERS = {"coco": read_coco, "yolo": read_yolo, "cvat": read_cvat}
 
 
 def overlaps(found, mask, ids):
-    """Each true object's best IoU with a shape of its label."""
+    """Each true object's best IoU with a shape of its label, and the number of its pieces."""
     for area in (ids == number for number in np.unique(ids[ids > 0])):
-        yield max(jaccard(shape, area) for label, shape in found if label == mask[area][0])
+        iou = max(jaccard(shape, area) for label, shape in found if label == mask[area][0])
+        yield iou, ndimage.label(area, np.ones((3, 3)))[1]
 
 
 @pytest.mark.parametrize("format", READERS)
@@ -79,7 +81,7 @@ def test_each_object_comes_back_as_one_shape(run, tmp_path, format):
     frames = dict(READERS[format](tmp_path))
     assert len(frames) == 2
     for found in frames.values():
-        assert min(overlaps(found, MASK, IDS)) >= 97
+        assert min(iou for iou, _ in overlaps(found, MASK, IDS)) >= 97
         assert sum(label < 3 for label, _ in found) == 3 + (format == "cvat")  # there, what has no id is a shape too
         sky = [shape for label, shape in found if label == 3]
         assert jaccard(np.any(sky, axis=0), MASK == 3) >= 99 and (len(sky) == 1 or format == "cvat")
@@ -153,7 +155,7 @@ def test_an_export_among_the_videos_is_not_taken_for_more(run, tmp_path):
 
 
 def voc_overlaps(folder, format, step):
-    """The IoU, after the trip, of each object in every step-th picture."""
+    """The overlaps, after the trip, of each object in every step-th picture."""
     legend, truth = read_legend(VOC / "labels.csv"), {}
     with RunWriter(folder / "run", legend).begin() as writer:
         for path in sorted((VOC / "truth").iterdir())[::step]:
@@ -164,12 +166,12 @@ def voc_overlaps(folder, format, step):
             labels = tuple(sorted({0, *np.unique(mask).tolist()}))
             writer.write_video(video, None, paint(video, [mask], labels=labels, instances=[ids.astype("u2")]), False)
         export(finish(writer), format, folder / format)
-    return [iou for stem, found in READERS[format](folder / format) for iou in overlaps(found, *truth[stem])]
+    return [each for stem, found in READERS[format](folder / format) for each in overlaps(found, *truth[stem])]
 
 
 @pytest.mark.skipif(not VOC.is_dir(), reason="needs $COPARSE_DATA/voc")
 @pytest.mark.parametrize("format", READERS)
 def test_real_objects_survive_the_trip(tmp_path, format):
-    scores = voc_overlaps(tmp_path, format, step=8)
+    scores, pieces = np.transpose(voc_overlaps(tmp_path, format, step=8))
     assert len(scores) > 20 and np.mean(scores) >= 99
-    assert np.percentile(scores, 5 if format == "yolo" else 0) >= 97  # a polygon pays for bridges between far pieces
+    assert min(scores[pieces == 1] if format == "yolo" else scores) >= 97  # a polygon pays for bridges between pieces
