@@ -65,13 +65,15 @@ class _Carried:
     """What the frames on one side say of this one.
 
     trace is 255 under the masks, and fades with each frame since. held has the frames for which each cell of a piece
-    will still be followed, and lost those pieces that the frame's own mask lacks. seen is the latest mask.
+    will still be followed, and lost those pieces that the frame's own mask lacks. seen is the latest mask, and
+    mass the number of cells that were held on its frame.
     """
 
     trace: np.ndarray
     held: np.ndarray
     lost: np.ndarray
     seen: np.ndarray
+    mass: int
 
 
 def hide(selection: Selection, brackets: Iterable[Bracket]) -> Iterator[Hidden]:
@@ -141,6 +143,7 @@ def _places(grey: np.ndarray, other: np.ndarray) -> np.ndarray:
     if min(height, width) >= FLOW_SIDE:
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         flow.setFinestScale(1)
+        flow.setPatchStride(6)  # this halves its time
         places += flow.calc(grey, other, None)
     return places
 
@@ -150,19 +153,20 @@ def _carry(last: _Carried | None, evidence: _Evidence, places: np.ndarray | None
     nothing, sure = np.zeros_like(evidence.grey), evidence.sure
     if last is None or places is None:
         sure = nothing if sure is None else sure
-        return _Carried(cv2.max(sure, FADE * AT_ENDS), sure & BRIDGE, nothing, sure)
+        return _Carried(cv2.max(sure, FADE * AT_ENDS), sure & BRIDGE, nothing, sure, cv2.countNonZero(sure))
     trace = cv2.subtract(cv2.remap(last.trace, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), FADE)
     held = cv2.remap(last.held, places, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     moved = cv2.inRange(held, 1, 255)
     if sure is None:  # nothing expires before a mask has had its say
-        return _Carried(trace, cv2.max(cv2.subtract(held, 1), moved & 1), moved, last.seen)
-    lost = nothing
+        return _Carried(trace, cv2.max(cv2.subtract(held, 1), moved & 1), moved, last.seen, last.mass)
+    lost, smear = nothing, max(cv2.countNonZero(moved) / max(last.mass, 1), 1)  # flow leaves a trail behind a thing
     for box, piece, size in pieces(moved, 0.5):  # areas are compared and not places, since flow fails on fast things
         expected, before, now = (cv2.countNonZero(area[box]) / size**2 for area in (moved, last.seen, sure))
-        is_back = last.lost[box].any() and now - before > LOST / 2  # flow smears a lost piece, so less is expected
-        if expected - now > LOST and size > SPECK and not is_back:
+        is_back = last.lost[box].any() and now - before > LOST / 2  # the trail of a long loss is not expected back
+        if expected / smear - now > LOST and size > SPECK and not is_back:
             lost[box] |= piece
-    return _Carried(cv2.max(trace, sure), cv2.max(cv2.subtract(held, 1) & lost, sure & BRIDGE), lost, sure)
+    held = cv2.max(cv2.subtract(held, 1) & lost, sure & BRIDGE)
+    return _Carried(cv2.max(trace, sure), held, lost, sure, cv2.countNonZero(held))
 
 
 def _combine(evidence: _Evidence, past: _Carried, future: _Carried) -> Hidden:
