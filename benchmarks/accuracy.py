@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -14,7 +13,8 @@ import coparse
 from benchmarks import clips
 from benchmarks.clips import OUTDOORS, Clip
 from benchmarks.per_frame import PerFrame
-from coparse.annotations.legend import Label, Legend
+from benchmarks.sets import coded
+from benchmarks.table import show
 from coparse.collection import Collection
 from coparse.datasets.known import load_dataset
 from coparse.datasets.own import gather
@@ -48,7 +48,7 @@ class Bench:
 
     def msrc(self) -> None:
         named = load_dataset("msrc21")
-        for title, collection in (("MSRC-21", named), ("MSRC-21, names hidden", hidden(named))):
+        for title, collection in (("MSRC-21", named), ("MSRC-21, names hidden", coded(named))):
             show(title, self.scores(collection), "aveAcc", "pixelAcc", "mIoU")
 
     def photos(self) -> None:
@@ -83,7 +83,7 @@ class Bench:
         ]
         figures = {"frames": len(shares), "mean %": fmean(shares), "% of the worst frame": max(shares)}
         show("Object out of view", figures | {"objectIoU": object_iou(run, passing)})
-        show("outdoors, objects.csv, names hidden", self.scores(hidden(outdoors("objects.csv"))), "objectIoU")
+        show("outdoors, objects.csv, names hidden", self.scores(coded(outdoors("objects.csv"))), "objectIoU")
 
     def traps(self) -> None:
         """Constructed clips that resemble a camera trap's, each with one tag."""
@@ -94,7 +94,7 @@ class Bench:
 
     def ablations(self) -> None:
         sets = {"SUNY-24 mIoU": load_dataset("suny24"), "outdoors objectIoU": outdoors("tags.csv")}
-        sets["MSRC-21 hidden mIoU"] = hidden(load_dataset("msrc21"))
+        sets["MSRC-21 hidden mIoU"] = coded(load_dataset("msrc21"))
         for title, options in ABLATIONS.items():
             show(title, {name: self.scores(each, **options)[name.split()[-1]] for name, each in sets.items()})
 
@@ -139,13 +139,6 @@ def outdoors(table: str) -> Collection:
     return gather(OUTDOORS / "videos", OUTDOORS / table, truth=OUTDOORS / "objects")
 
 
-def hidden(collection: Collection) -> Collection:
-    """The same collection, with its labels and the truth's classes named c01, c02 and so on."""
-    codes = {collection.legend.names[at]: f"c{at:02d}" for at in collection.legend.ids}
-    truth = replace(collection.truth, names=tuple(codes.get(name, name) for name in collection.truth.names))
-    return replace(collection, legend=Legend({at: Label(f"c{at:02d}") for at in collection.legend.ids}), truth=truth)
-
-
 def taken(run: Run, video: str, label: str) -> Sequence[np.ndarray]:
     return [mask == run.labels.index(label) for mask in run.masks[video]]
 
@@ -153,13 +146,6 @@ def taken(run: Run, video: str, label: str) -> Sequence[np.ndarray]:
 def object_iou(run: Run, some: Mapping[str, Clip]) -> float:
     found = ((np.stack(taken(run, name, clip.thing)), clip.truth) for name, clip in some.items())
     return fmean(100 * (mask & truth).sum() / (mask | truth).sum() for mask, truth in found)
-
-
-def show(title: str, figures: Mapping[str, Any], *names: str) -> None:
-    def text(value: Any) -> str:
-        return " ".join(map(text, value.values())) if isinstance(value, Mapping) else f"{round(value, 2):g}"
-
-    print(f"| {title} | {' | '.join(f'{name} {text(figures[name])}' for name in names or figures)} |", flush=True)
 
 
 def main() -> None:

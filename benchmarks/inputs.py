@@ -54,7 +54,7 @@ class Films:
     count: int
 
     def __str__(self) -> str:
-        return f"{self.count} clips of 3 frames at 214x120, `describe.patches=108 text=false`"
+        return f"{self.count} clips of 3 frames at 214x120, `describe.patches=108 text=false objects.find=false`"
 
     def build(self, folder: Path) -> None:
         tags, paths = clips.tags("tags.csv"), films(folder / "films", self.count, 3, (120, 214)).iterdir()
@@ -63,7 +63,13 @@ class Films:
             csv.writer(file).writerows([("video", "tags"), *rows])
 
     def options(self, folder: Path) -> Options:
-        return {"videos": folder / "films", "tags": folder / "tags.csv", "describe": {"patches": 108}, "text": False}
+        return {
+            "videos": folder / "films",
+            "tags": folder / "tags.csv",
+            "describe": {"patches": 108},
+            "text": False,
+            "objects": {"find": False},
+        }
 
     def read(self, folder: Path) -> None:
         for path in (folder / "films").iterdir():

@@ -13,11 +13,11 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.accuracy import show
 from benchmarks.clips import DATA, OUTDOORS
 from benchmarks.films import SOURCES, film, films
 from benchmarks.meter import Cost, measure
 from benchmarks.per_frame import PerFrame
+from benchmarks.table import show
 from coparse.datasets.known import load_dataset
 from coparse.describe.cache import load
 from coparse.describe.patches import Patches

@@ -4,13 +4,21 @@ backbone:  # gives the features: any timm model by name, or your own class by _t
   name: vit_small_patch14_reg4_dinov2.lvd142m
 classifier: detailed  # generalized, or none
 checkpoint: null  # a classifier from train.py, in place of the shipped one
-text: true  # read the tags' names with SigLIP
+text: true  # read the tags' names with SigLIP 2
 
 describe:
   patches: 768  # in each keyframe. More resolve smaller things, and cost more
   keyframes: 3.6  # a second while the picture changes. A still scene gets fewer, and violent change more
   crops: 9  # the most that SigLIP sees of a span of up to 128 frames
   features: backbone  # or vgg: the paper's 448 values, on every frame
+
+objects:
+  find: true  # outline and track objects. false is several times as fast, and gives no instances
+  detector: facebook/detr-resnet-50  # any that transformers loads, by name or folder. null proposes by saliency alone
+  proposals: 1.2  # frames a second on which objects are sought
+  most: 24  # detections in one frame
+  side: 320  # the most pixels across SAM's view of a tracked object. A still picture's gets 1.4 times as many
+  drift: 0.2  # SAM outlines an object again once flow has failed on this share of it. Less is finer, and costs more
 
 supervoxels:
   neighbours: 6  # or 26

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from coparse.networks.classifier import Classifier
 
-FORMAT = 1
+FORMAT = 2
 KEPT = ("backbone", "classifier", "checkpoint", "text", "supervoxels", "select", "match", "paint")
 
 

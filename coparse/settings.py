@@ -32,6 +32,23 @@ class Describe:
 
 
 @dataclass
+class Objects:
+    find: bool
+    detector: str | None
+    proposals: float
+    most: int
+    side: int
+    drift: float
+
+    def __post_init__(self) -> None:
+        check_range("objects.proposals", self.proposals, 0.01)
+        check_range("objects.most", self.most, 1, 300)
+        check_range("objects.drift", self.drift, 0.001)
+        if self.side not in range(224, 1025, 32):
+            raise CoparseError(f"objects.side={self.side} is not a multiple of 32 from 224 to 1024.")
+
+
+@dataclass
 class Select:
     objective: str
     lam: float
@@ -70,6 +87,7 @@ class Settings:
     checkpoint: str | None
     text: bool
     describe: Describe
+    objects: Objects
     supervoxels: dict[str, int | None]
     method: dict[str, Any]
     select: Select

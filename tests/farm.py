@@ -20,8 +20,9 @@ TAGS = {  # above, below, and what crosses them
     "pitch": ("grass", "grass", "ball"),
 }
 OPTIONS = {"backbone": TINY, "text": False, "classifier": "none", "describe": {"patches": 48}, "device": "cpu"}
+OPTIONS["objects"] = {"find": False}
 ARGUMENTS = [f"backbone._target_={TINY['_target_']}", "backbone.name=null", "text=false", "classifier=none"]
-ARGUMENTS += ["describe.patches=48", "device=cpu", "cache=cache"]
+ARGUMENTS += ["describe.patches=48", "objects.find=false", "device=cpu", "cache=cache"]
 FARM = ["videos=clips", "tags=tags.csv", "complete=true"]
 
 

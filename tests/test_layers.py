@@ -9,7 +9,7 @@ LAYERS = [
     "errors",
     "checks system",
     "media supervoxels networks settings",
-    "annotations",
+    "annotations objects",
     "collection describe training model",
     "datasets labellers paint",
     "hints",

@@ -56,7 +56,7 @@ def test_a_tag_that_the_model_never_saw_is_refused(model):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda record: record.update(format=2), "Upgrade coparse"),
+        (lambda record: record.update(format=3), "Upgrade coparse"),
         (lambda record: record["settings"].pop("select"), "damaged"),
         (lambda record: record.update(method=None), "damaged"),
         (lambda record: record["weights"].update(backbone="other"), "other weights"),

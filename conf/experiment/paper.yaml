@@ -6,6 +6,8 @@ defaults:
 text: false
 describe:
   features: vgg
+objects:
+  find: false
 supervoxels:
   neighbours: 26
   level: 15

@@ -1,8 +1,10 @@
 """Describe a video: work out whatever the cache lacks, in one pass over its frames."""
 
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Generator
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -16,17 +18,22 @@ from coparse.describe.hypercolumns import hypercolumns
 from coparse.describe.light import brighten
 from coparse.describe.motion import MotionEstimator
 from coparse.describe.networks import Networks
+from coparse.describe.objects import Objects, describe_objects
 from coparse.describe.patches import classify_patches, describe_classes, describe_patches
 from coparse.describe.pictures import Pictures
 from coparse.describe.pooling import pooling_weights
 from coparse.describe.prototypes import Prototypes, describe_prototypes
-from coparse.describe.sizes import Sizes
-from coparse.describe.spans import Footage, Timeline, split
+from coparse.describe.sizes import Sizes, detailed_size
+from coparse.describe.spans import SPAN, Footage, Timeline, split
+from coparse.describe.tracks import Tracks, find_tracks, sample_keyframes
 from coparse.errors import CoparseError
+from coparse.media.images import Size
 from coparse.media.video import Frame, Video
 from coparse.networks.backbones import backbone_id
 from coparse.networks.classifier import Classifier
+from coparse.networks.detector import detector_id
 from coparse.networks.hub import weights_id
+from coparse.networks.sam import SAM
 from coparse.networks.siglip import SIGLIP
 from coparse.networks.vgg import VGG16
 from coparse.settings import Settings
@@ -35,8 +42,9 @@ from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
 VERSION = 3  # raise it when a change to this package would alter what is cached
-COMPRESSED = ("motion", "supervoxels", "pooling")
-ON_CPU = ("timeline", "motion", "pictures", "supervoxels", "pooling")  # the other stages run networks
+COMPRESSED = ("motion", "supervoxels", "pooling", "tracks", "objects")
+# The other stages hold the device throughout. These need none, or take it for each call.
+ON_CPU = ("timeline", "motion", "pictures", "supervoxels", "pooling", "tracks")
 
 
 @dataclass(frozen=True)
@@ -47,11 +55,21 @@ class Inputs:
     footage: Footage
     sizes: Sizes
     estimator: MotionEstimator
+    read: Callable[
+        [int], Generator[Frame, None, None]
+    ]  # the frames from an index on, at the size at which objects are sought
 
     @property
     def keyframes(self) -> list[np.ndarray]:
         """Their pixels, at the working size."""
         return [self.footage.frames[at].pixels for at in self.span.timeline.keyframes]
+
+    @cached_property
+    def detailed(self) -> list[np.ndarray]:
+        """All the span's frames, decoded again at the larger size."""
+        frames = self.footage.frames
+        with closing(self.read(frames[0].index)) as again:
+            return [frame.pixels for frame in islice(again, len(frames))]
 
 
 class Describer:
@@ -65,6 +83,7 @@ class Describer:
             self.supervoxels = Supervoxels(**settings.supervoxels)  # type: ignore[arg-type]
         except TypeError as error:
             raise CoparseError("supervoxels takes neighbours, level, regions and chunk, as whole numbers.") from error
+        self.objects, self.classes = settings.objects, classifier.classes if classifier else ()
         self.shares_trunk = bool(
             classifier and classifier.shares_trunk and classifier.backbone_spec == settings.backbone
         )
@@ -85,6 +104,13 @@ class Describer:
         if settings.text:
             self.weights["text"] = weights_id(SIGLIP)
             add("prototypes", self._prototypes, ["patches"], self.settings.crops, self.weights["text"])
+        if settings.objects.find:
+            self.weights["sam"] = weights_id(SAM)
+            if settings.objects.detector:
+                self.weights["detector"] = detector_id(settings.objects.detector)
+            finding = asdict(settings.objects), self.weights["sam"], self.weights.get("detector")
+            add("tracks", self._tracks, ["classes" if classifier else "patches"], *finding)
+            add("objects", self._objects, ["tracks"], self.weights.get("text"))
         if self.settings.features == "vgg":
             self.weights["vgg"] = weights_id(VGG16)
             add("vgg", self._hypercolumns, ["supervoxels"], self.weights["vgg"], arithmetic)
@@ -105,23 +131,24 @@ class Describer:
                 advance(video.estimated_frames)
                 return
             sizes = Sizes.of(video.size, self.settings.patches)
+            read = partial(self._frames, video, detailed_size(video.size, min(video.estimated_frames, SPAN)))
 
             def complete(numbered: tuple[int, Footage]) -> None:
                 number, footage = numbered
-                inputs = Inputs(Span(description, number), footage, sizes, MotionEstimator(footage.frames, sizes))
+                inputs = Inputs(Span(description, number), footage, sizes, MotionEstimator(footage.frames, sizes), read)
                 for stage in self._lacking(inputs.span):
                     with nullcontext() if stage in ON_CPU else exclusive(self.networks.device):
                         value = self._stages[stage](inputs)
                     store(inputs.span.path(stage), value, stage in COMPRESSED)
                 advance(len(footage.frames) - footage.continues)
 
-            spans = sum(1 for _ in parallel(complete, enumerate(split(self._frames(video, sizes)))))
+            spans = sum(1 for _ in parallel(complete, enumerate(split(self._frames(video, sizes.work)))))
             store(description.span_count, spans)
 
-    def _frames(self, video: Video, sizes: Sizes) -> Iterator[Frame]:
-        """The frames at the working size, with what is ignored painted out, so that it sways nothing."""
-        ignored = self.ignore(sizes.work)[..., None]
-        for frame in video.frames(sizes.work):
+    def _frames(self, video: Video, size: Size, first: int = 0) -> Generator[Frame, None, None]:
+        """The frames at a size, with what is ignored painted out, so that it sways nothing."""
+        ignored = self.ignore(size)[..., None]
+        for frame in video.frames(size, first):
             pixels = frame.pixels
             if ignored.any():
                 pixels = np.where(ignored, np.array(cv2.mean(pixels, (~ignored).view(np.uint8))[:3], np.uint8), pixels)
@@ -149,6 +176,19 @@ class Describer:
     def _prototypes(self, inputs: Inputs) -> Prototypes:
         features = F.normalize(inputs.span.patches.features(), dim=-1)
         return describe_prototypes(inputs.keyframes, features, self.settings.crops, self.networks)
+
+    def _tracks(self, inputs: Inputs) -> Tracks:
+        span, times = inputs.span, [frame.time for frame in inputs.footage.frames]
+        objectness = np.zeros(span.patches.shape, np.float32)
+        if "object" in self.classes:
+            objectness = span.classes[..., self.classes.index("object")].astype(np.float32)
+        samples = sample_keyframes(span.timeline, span.patches, objectness, self.objects.proposals * np.ptp(times))
+        return find_tracks(inputs.detailed, samples, self.objects, self.networks)
+
+    def _objects(self, inputs: Inputs) -> Objects:
+        span = inputs.span
+        tower = self.networks if span.has("prototypes") else None
+        return describe_objects(span.tracks, lambda: inputs.detailed, span.timeline, span.patches, tower)
 
     def _hypercolumns(self, inputs: Inputs) -> np.ndarray:
         return hypercolumns(inputs.estimator.small, inputs.span.ids, self.networks)

@@ -12,12 +12,14 @@ from torch import Tensor
 
 from coparse.describe.cache import load
 from coparse.describe.motion import Motion
+from coparse.describe.objects import Objects
 from coparse.describe.patches import Patches
 from coparse.describe.pictures import Pictures
 from coparse.describe.pooling import Pooling, pool
 from coparse.describe.prototypes import Prototypes
 from coparse.describe.rows import Rows
 from coparse.describe.spans import Timeline
+from coparse.describe.tracks import Tracks
 from coparse.system.workers import remembered
 
 SECTION_FRAMES, SECTION_SPANS = 400, 10
@@ -88,6 +90,19 @@ class Span:
     def pooling(self) -> Pooling:
         return load(self.path("pooling"), Pooling)
 
+    @remembered
+    def classes(self) -> np.ndarray:
+        """The classifier's (keyframes, h, w, classes) probabilities."""
+        return load(self.path("classes"), np.ndarray)
+
+    @remembered
+    def tracks(self) -> Tracks:
+        return load(self.path("tracks"), Tracks)
+
+    @remembered
+    def objects(self) -> Objects:
+        return load(self.path("objects"), Objects)
+
     def patch_rows(self, words: Tensor) -> Rows:
         """The patches of all the keyframes, scored against (words, dim) text embeddings."""
         return self._rows(words, lambda values: values)
@@ -99,12 +114,18 @@ class Span:
             return replace(rows, features=torch.from_numpy(load(self.path("vgg"), np.ndarray)[regions]).float())
         return replace(rows, features=F.normalize(rows.features, dim=1))
 
+    def object_rows(self, words: Tensor, tracks: np.ndarray) -> Rows:
+        """The same for the chosen tracks. A patch that is only partly inside counts for little."""
+        weights = F.normalize(torch.from_numpy(self.objects.cover[tracks]).flatten(1).float() ** 2, p=1, dim=1)
+        rows = self._rows(words, lambda values: weights @ values)
+        return replace(rows, features=F.normalize(rows.features, dim=1))
+
     def _rows(self, words: Tensor, mean: Callable[[Tensor], Tensor]) -> Rows:
         """mean turns the values of all patches into those of the rows."""
         features = self.patches.unit_features()
         classes = text = mean(features[:, :0])
         if self.has("classes"):
-            classes = mean(torch.from_numpy(load(self.path("classes"), np.ndarray)).flatten(0, 2).float())
+            classes = mean(torch.from_numpy(self.classes).flatten(0, 2).float())
         if self.has("prototypes"):
             prototypes = load(self.path("prototypes"), Prototypes)
             text = prototypes.text_scores(mean(prototypes.assign(features)), words)

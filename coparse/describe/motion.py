@@ -8,8 +8,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from coparse.describe.flow import grey, optical_flow, residual, warp
 from coparse.describe.sizes import Sizes
+from coparse.media.flow import grey, optical_flow, residual, warp
 from coparse.media.images import Size, resize
 from coparse.media.video import Frame
 from coparse.system.workers import parallel, remembered

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from coparse.media.images import Size
 from coparse.networks.backbones import VggHypercolumns, build_backbone
 from coparse.networks.classifier import Classifier
+from coparse.networks.detector import Detector
+from coparse.networks.sam import Sam
 from coparse.networks.siglip import PictureTower, TextTower
 from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
@@ -25,7 +27,12 @@ class Networks:
     """Any thread may use it."""
 
     def __init__(
-        self, backbone: dict[str, Any], classifier: Classifier | None, device: torch.device, dtype: torch.dtype
+        self,
+        backbone: dict[str, Any],
+        classifier: Classifier | None,
+        device: torch.device,
+        dtype: torch.dtype,
+        detector: str | None = None,
     ):
         self.device, self.dtype = device, dtype
         self._builders: dict[str, Callable[[], Any]] = {
@@ -34,6 +41,8 @@ class Networks:
             "vgg": VggHypercolumns,
             "picture_tower": PictureTower,
             "text_tower": TextTower,
+            "detector": lambda: Detector(str(detector)),
+            "sam": Sam,
         }
         self._loaded: dict[str, nn.Module] = {}
         self._loading = threading.Lock()  # one at a time: loading changes torch's global state

@@ -25,3 +25,19 @@ class Rows:
     @staticmethod
     def join(parts: Sequence["Rows"]) -> "Rows":
         return Rows(*(torch.cat([getattr(part, name) for part in parts]) for name in ("features", "classes", "text")))
+
+
+@dataclass(frozen=True)
+class ObjectRows:
+    """One row for each object of a video."""
+
+    ids: Tensor  # (n,), ascending
+    rows: Rows  # the mean of the patches that it covers
+    text: Tensor  # (n, words): as in Rows, for the object alone on grey
+    votes: Tensor  # (n, the detector's classes): their mean scores. All are 0 for one that saliency alone proposed
+    quality: Tensor  # (n,): SAM's estimate of its mask's IoU
+    areas: Tensor  # (n,): its mean share of a frame
+    shared: Tensor  # (n, n): the area in both of two, over the keyframes
+
+    def __len__(self) -> int:
+        return len(self.ids)

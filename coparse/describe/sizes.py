@@ -6,6 +6,7 @@ from coparse.media.images import Size
 
 PATCH = 14  # pixels of the working picture for each patch
 SMALL_PIXELS_PER_PATCH = 52
+SPAN_PIXELS, FRAME_PIXELS = 96e6, 4e6  # the most that are held of a span, and of a frame, while objects are sought
 
 
 def with_area(size: Size, area: float) -> Size:
@@ -13,6 +14,12 @@ def with_area(size: Size, area: float) -> Size:
     scale = (area / (size[0] * size[1])) ** 0.5
     height, width = (max(round(side * scale), 1) for side in size)
     return min(height, round(area)), min(width, round(area))
+
+
+def detailed_size(source: Size, frames: int) -> Size:
+    """The size at which objects are sought in spans of this many frames."""
+    area = min(SPAN_PIXELS / frames, FRAME_PIXELS)
+    return source if source[0] * source[1] <= area else with_area(source, area)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from coparse.describe.flow import grey, optical_flow, residual
+from coparse.media.flow import grey, optical_flow, residual
 from coparse.media.video import Frame
 
 SPAN = 128  # frames

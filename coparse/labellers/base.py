@@ -6,13 +6,16 @@ one subclass of Labeller, and one file in conf/method/ whose values are its fiel
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from coparse.describe.rows import Rows
+from coparse.describe.rows import ObjectRows, Rows
+from coparse.labellers.lexicon import Lexicon
 from coparse.settings import Match, Select
 
 
@@ -28,6 +31,11 @@ class Task:
     match: Match
     seed: int = 0
     device: torch.device = field(default=torch.device("cpu"))  # for heavy algebra. Rows come and go on the CPU
+    meanings: Lexicon | None = None  # from the text model
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return self.meanings or Lexicon.spelt(self.names)
 
     def opened(self, tags: frozenset[int] | None) -> np.ndarray:
         """(labels,) bool: the ids that a video with these tags may show."""
@@ -54,6 +62,7 @@ class Bag:
     allowed: Tensor  # (n, labels) bool: the ids that tags and hints leave open to each region. Never none of them
     marks: Tensor  # (n,): the label that a stroke, point or mask gives each region, or -1
     boxes: tuple[Box, ...] = ()
+    objects: ObjectRows | None = None  # for a method that uses objects
 
     def labels(self, task: Task) -> tuple[int, ...]:
         """0, and then the ids that the video may show."""
@@ -69,22 +78,36 @@ class Learned:
 
 
 @dataclass(frozen=True)
+class Named:
+    """The label that an object takes."""
+
+    label: int
+    confidence: float
+    number: int  # its id in the run: its own, or that of an object that it is part of, or 0 if it is scenery
+
+
+@dataclass(frozen=True)
 class Verdict:
     """How to paint one video.
 
     labels starts with 0 and ascends. score turns any of the video's patches or regions into (n, len(labels)) logits,
     with -inf for what is ruled out. fixed gives a label to some of the bag's regions whatever their scores, and -1 to
-    the others. Painting applies the hints by itself.
+    the others. objects holds those that take a label, by id, and context the weights of labellers.context's terms.
+    Painting applies the hints by itself.
     """
 
     labels: tuple[int, ...]
     score: Callable[[Rows], Tensor]
     fixed: Tensor | None = None
+    objects: Mapping[int, Named] = field(default_factory=dict)
+    context: Mapping[str, float] = field(default_factory=dict)
 
     def within(self, labels: tuple[int, ...]) -> "Verdict":
         """For one section of a video that may show more labels. No tag is forced on it, as the rest may show that."""
         columns = [labels.index(label) for label in self.labels]
-        return Verdict(labels, lambda rows: widen(self.score(rows), columns, len(labels)))
+        return replace(
+            self, labels=labels, score=lambda rows: widen(self.score(rows), columns, len(labels)), fixed=None
+        )
 
 
 def widen(logits: Tensor, columns: Sequence[int], width: int, floor: float = -torch.inf) -> Tensor:
@@ -95,6 +118,8 @@ def widen(logits: Tensor, columns: Sequence[int], width: int, floor: float = -to
 
 
 class Labeller(ABC):
+    uses_objects: ClassVar[bool] = False  # if so, objects are found, its bags hold them, and the run has instances
+
     @abstractmethod
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned: ...
 

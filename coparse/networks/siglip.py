@@ -1,10 +1,10 @@
-"""SigLIP's two towers, each built from torch's own layers so that it loads alone and at once.
+"""SigLIP 2's two towers, each built from torch's own layers so that it loads alone and at once.
 
 The picture tower gives an embedding for any weighted set of tokens, and not only for a whole picture.
 """
 
-import string
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -14,21 +14,14 @@ from torch import Tensor, nn
 
 from coparse.networks.hub import WEIGHTS, local_file
 
-SIGLIP = "google/siglip-base-patch16-224"
-TOKENISER = "spiece.model"
+SIGLIP = "google/siglip2-base-patch16-224"
+TOKENISER = "tokenizer.model"
 FILES = (WEIGHTS, TOKENISER)
 DIM, HEADS, DEPTH = 768, 12, 12
 SIDE, GRID = 224, 14  # of a crop, in pixels and in tokens
-LENGTH, END = 64, 1  # text is padded to this many tokens with this one
+LENGTH, END, PADDING = 64, 1, 0  # text has this many tokens, of which these two close it
 GUIDED_LAYERS = 4
-PROMPTS = (
-    "a photo of a {}.",
-    "a photo of the {}.",
-    "a close-up photo of {}.",
-    "there is {} in the scene.",
-    "a cropped photo of the {}.",
-    "{}",
-)
+PROMPTS = ("a photo of a {}.", "{}")
 
 
 class _Residual(nn.Module):
@@ -65,6 +58,13 @@ class _PoolingHead(_Residual):
     def __init__(self) -> None:
         super().__init__()
         self.attention, self.layernorm = nn.MultiheadAttention(DIM, HEADS), _norm()
+        self.probe = nn.Parameter(torch.empty(1, 1, DIM))
+
+    def pool(self, tokens: Tensor) -> Tensor:
+        """The published head, on (B, tokens, dim)."""
+        keys = tokens.to(self.probe).transpose(0, 1)
+        attended = self.attention(self.probe.expand(-1, len(tokens), -1), keys, keys, need_weights=False)[0][0]
+        return self.feed_forward(attended, self.layernorm)
 
     def forward(self, means: Tensor) -> Tensor:
         weight, bias = self.attention.in_proj_weight[-DIM:], self.attention.in_proj_bias[-DIM:]  # those of the values
@@ -91,17 +91,25 @@ class PictureTower(_Tower):
             super().__init__("vision_model", embeddings, post_layernorm=_norm(), head=_PoolingHead())
 
     def forward(self, crops: Tensor, bias: Tensor | None = None) -> Tensor:
-        """Turn (B, 3, 224, 224) RGB in 0..1 into (B, 196, dim) tokens.
+        """Turn (B, 3, 224, 224) RGB in 0..1 into (B, 196, dim) tokens, or a smaller crop into fewer.
 
         bias is (B, 196, 196), and is added to the last layers' attention. Left alone, those layers spread the
         picture's main subject over all its tokens.
         """
-        tokens = self.embeddings["patch_embedding"](2 * crops - 1).flatten(2).mT
-        tokens = tokens + self.embeddings["position_embedding"].weight
+        patches = self.embeddings["patch_embedding"](2 * crops - 1)
+        places = self.embeddings.get_parameter("position_embedding.weight").T.view(1, DIM, GRID, GRID)
+        if patches.shape[2:] != places.shape[2:]:
+            places = F.interpolate(places.float(), patches.shape[2:], mode="bicubic").to(patches)
+        tokens = (patches + places).flatten(2).mT
         bias = None if bias is None else bias[:, None].to(tokens)
         for depth, layer in enumerate(self.layers):
             tokens = layer(tokens, bias if depth >= DEPTH - GUIDED_LAYERS else None)
         return self.ends["post_layernorm"](tokens)
+
+    def whole(self, crops: Tensor) -> Tensor:
+        """Each crop's own embedding, of unit length."""
+        head: Any = self.ends["head"]
+        return F.normalize(head.pool(self(crops)).float(), dim=-1)
 
     def embed(self, means: Tensor) -> Tensor:
         """Finish the pooling head on (..., dim) weighted means of tokens, which stand in for its own attention."""
@@ -115,7 +123,7 @@ class TextTower(_Tower):
             embeddings = {"token_embedding": _table(len(pieces)), "position_embedding": _table(LENGTH)}
             super().__init__("text_model", embeddings, final_layer_norm=_norm(), head=nn.Linear(DIM, DIM))
         self.pieces = pieces
-        # No parameter, so that a cast does not read all its 100 MB from the disk for the few rows that a name needs.
+        # No parameter, so that a cast does not read all its 800 MB from the disk for the few rows that a name needs.
         self.token_embeddings = self.embeddings.pop("token_embedding").get_parameter("weight").detach()
 
     def forward(self, text: str) -> Tensor:
@@ -129,9 +137,9 @@ class TextTower(_Tower):
         return F.normalize(F.normalize(each).mean(dim=0), dim=0)
 
     def tokenise(self, text: str) -> list[int]:
-        """SigLIP was trained on lower case without punctuation."""
-        ids = self.pieces.encode(text.lower().translate(str.maketrans("", "", string.punctuation)))[: LENGTH - 1]
-        return ids + [END] * (LENGTH - len(ids))
+        """SigLIP 2 was trained on lower case."""
+        ids = [*self.pieces.encode(text.lower())[: LENGTH - 1], END]
+        return ids + [PADDING] * (LENGTH - len(ids))
 
 
 def _norm() -> nn.LayerNorm:

@@ -12,22 +12,15 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(","))
 
 
-WORDS, _GENERIC = _words(_TABLE["words"]), _words(_TABLE["generic"])
-CANDIDATES = WORDS  # the labels of a run that is given no tags and no labels
-_COVERS = {tag: _words(words) for tags, words in _TABLE["covers"].items() for tag in _words(tags)}
-
-
-def covered_by(name: str) -> tuple[str, ...]:
-    """The common words that a tag includes, as "animals" does "cow"."""
-    name = name.casefold()
-    return next(
-        (_COVERS.get(form, (form,)) for form in (name, name.removesuffix("s")) if form in (*_COVERS, *WORDS)), ()
-    )
+KINDS = {word: kind for kind, words in _TABLE["kinds"].items() for word in _words(words)}
+WORDS, _GENERIC = tuple(KINDS), _words(_TABLE["generic"])
+# The labels of a run that is given no tags and no labels.
+CANDIDATES = tuple(word for word in WORDS if KINDS[word] != "other" and word not in _words(_TABLE["narrower"]))
 
 
 def is_code(name: str) -> bool:
-    """Whether a name, such as species_17, part B or c01, tells nothing of the thing's looks."""
-    words = re.findall(r"[^\W\d_]+", name.casefold())
+    """Whether a name, such as species_17, part B or zq01, tells nothing of the thing's looks."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<![^\W\d_])[a-z]{1,2}(?=\d)", "", name.casefold()))
     return all(word in _GENERIC or (len(word) == 1 and word.isascii()) for word in words)
 
 

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from coparse.describe.flow import grey
+from coparse.media.flow import grey
 from coparse.media.images import Size, resize_nearest
 from coparse.paint.crf import mean_field
 from coparse.paint.kernels import bilateral_upsample, colour_planes, most_probable

@@ -10,6 +10,7 @@ from coparse.describe.description import Description, Span
 from coparse.errors import CoparseError, VideoError
 from coparse.media.images import relabel
 from coparse.media.video import Frame, Video
+from coparse.paint.objects import lay
 from coparse.paint.painted import Painted
 from coparse.paint.refiners import Refiner, Unaries
 from coparse.system.workers import cores, parallel, remembered
@@ -65,5 +66,9 @@ class Painter:
 
     def _paint(self, refiner: Refiner, at: int, frame: Frame) -> Painted:
         columns, scores = refiner(at, frame.pixels)
+        ids = None if refiner.layers is None else lay(refiner.layers, at, columns, scores)
+        laid = columns.copy() if refiner.layers else None
         self.enforce(frame.index, columns, scores, refiner.labels)
-        return Painted(frame, relabel(columns, refiner.labels), scores, refiner.labels)
+        if ids is not None and laid is not None:
+            ids[columns != laid] = 0
+        return Painted(frame, relabel(columns, refiner.labels), scores, refiner.labels, ids)

@@ -13,6 +13,7 @@ from coparse.describe.description import Span
 from coparse.describe.light import brighten
 from coparse.media.images import relabel, resize_nearest, resize_quickly
 from coparse.paint.edges import NARROW, WIDE, rescale, smooth_by_texture, to_mask
+from coparse.paint.objects import Layer
 from coparse.paint.propagate import propagate, smooth_in_time
 from coparse.system.workers import parallel
 
@@ -28,6 +29,7 @@ class Unaries:
     logits: Tensor  # (patches or supervoxels, columns), with -inf for what is ruled out
     allowed: np.ndarray  # (supervoxels, columns) bool
     retouch: Callable[[np.ndarray, int, np.ndarray], np.ndarray] | None = None  # see hints.retouch
+    layers: tuple[Layer, ...] | None = None  # the objects to lay over each frame. None where none are sought
 
 
 class Refiner(ABC):
@@ -36,7 +38,7 @@ class Refiner(ABC):
     on_patches: ClassVar[bool]  # whether it takes logits for the keyframes' patches, or for the supervoxels
 
     def __init__(self, span: Span, unaries: Unaries) -> None:
-        self.labels = unaries.labels
+        self.labels, self.layers = unaries.labels, unaries.layers
 
     def follow(self, earlier: Self) -> None:  # noqa: B027
         """Join on to the span before, if in the same shot. Use nothing that earlier's own `follow` changes."""

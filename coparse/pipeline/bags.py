@@ -10,6 +10,7 @@ from torch import Tensor
 from coparse.annotations.hints import Hint
 from coparse.annotations.ignore import Ignore
 from coparse.describe.description import Description, Span
+from coparse.describe.identities import Identities, ObjectGatherer
 from coparse.describe.rows import Rows
 from coparse.hints.constraints import Constraints, constraints_of
 from coparse.hints.enforce import by_frame
@@ -24,6 +25,7 @@ def make_bag(
     words: Tensor,
     task: Task,
     size: int,
+    identities: Identities | None = None,
 ) -> Bag:
     """Sample `size` regions, evenly over the spans, and add up to half as many of the patches that hints constrain.
 
@@ -35,6 +37,7 @@ def make_bag(
         len({hint.label for at in span.timeline.indices for hint in hinted.get(at, ())}) for span in description.spans()
     ]
     parts: list[Rows] = []
+    objects = None if identities is None else ObjectGatherer(identities, words)
     places, sizes, allowed, marks, boxed = [], [], [], [], []
     for place, (span, count) in enumerate(zip(description.spans(), counts, strict=True)):
         quota = size * (place + 1) // len(counts) - size * place // len(counts)
@@ -44,6 +47,8 @@ def make_bag(
         chosen, first = np.sort(random.permutation(usable)[:quota]), sum(map(len, parts))
         constraints, extra, cells = regions + patches, chosen[:0], chosen
         parts.append(span.region_rows(words, chosen))
+        if objects:
+            objects.add(span, quota)
         if count:
             room, own_random = count * max(size // 2 // sum(counts), 1), np.random.default_rng([*seed, place])
             if span.has("vgg"):  # patches lack its features
@@ -62,7 +67,7 @@ def make_bag(
     rows = Rows.join(parts)
     where, shares, may, marked = (torch.tensor(np.concatenate(each)) for each in (places, sizes, allowed, marks))
     boxes = tuple(Box(label, torch.tensor(np.isin(np.arange(len(rows)), at))) for label, at in boxed if len(at))
-    return Bag(rows, where, (shares / shares.sum()).float(), tags, may, marked, boxes)
+    return Bag(rows, where, (shares / shares.sum()).float(), tags, may, marked, boxes, objects and objects.result())
 
 
 def _constrained(constraints: Constraints, opened: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -5,17 +5,25 @@ from dataclasses import dataclass, field
 from threading import Lock
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from coparse.annotations.hints import Hint
 from coparse.annotations.ignore import Ignore
 from coparse.describe.description import Span
+from coparse.describe.identities import Identities
 from coparse.hints.constraints import constraints_of
 from coparse.hints.enforce import enforce
 from coparse.hints.exemplars import Exemplars
 from coparse.hints.retouch import Retouch
 from coparse.labellers.base import Bag, Task, Verdict
+from coparse.labellers.context import context_terms
+from coparse.paint.objects import Layer
 from coparse.paint.refiners import Unaries
+
+WHOLE = 0.9  # a patch with this share in an object is wholly in it
+PART = 0.02  # a label that wins on this share of those is a part of the object
+MOST_IDS = 2**16 - 1
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Decisions:
     exemplars: Exemplars
     ignore: Ignore
     on_patches: bool  # see Refiner
+    identities: Identities | None  # None where no objects are found
     _deciding: Lock = field(default_factory=Lock)  # so that a section's spans wait for one verdict
 
     def unaries(self, span: Span) -> Unaries:
@@ -48,10 +57,13 @@ class Decisions:
         logits = verdict.score(patches := span.patch_rows(self.words))
         logits[:, ~opened] = -np.inf
         allowed[(allowed == opened).all(axis=1)] = True
+        layers = None
+        if self.identities is not None:
+            logits, layers = _with_objects(logits, span, self.identities[span.number], verdict)
         if not any(self.exemplars.get(label) for label in labels):
-            return Unaries(verdict.labels, logits, allowed)
+            return Unaries(verdict.labels, logits, allowed, layers=layers)
         retouch = Retouch(span, patches, logits, verdict, self.exemplars, self.task)
-        return Unaries(verdict.labels, retouch.logits, allowed, retouch)
+        return Unaries(verdict.labels, retouch.logits, allowed, retouch, layers)
 
     def enforce(self, index: int, columns: np.ndarray, scores: np.ndarray, labels: tuple[int, ...]) -> None:
         """Hold a painted frame to its own hints, and clear what is ignored, in place."""
@@ -60,3 +72,24 @@ class Decisions:
         if self.ignore != Ignore():
             columns[self.ignore(columns.shape)] = 0
             scores[self.ignore(scores.shape[:2])] = 255 * (np.array(labels) == 0)
+
+
+def _with_objects(logits: Tensor, span: Span, ids: Sequence[int], verdict: Verdict) -> tuple[Tensor, tuple[Layer, ...]]:
+    """The patches' logits, once the labelled objects have had their say, and those objects' layers."""
+    tracks = [track for track, number in enumerate(ids) if number in verdict.objects]
+    if not tracks:
+        return logits, ()
+    named, cover = [verdict.objects[ids[track]] for track in tracks], torch.from_numpy(span.objects.cover[tracks]) / 255
+    columns, confidences = [verdict.labels.index(each.label) for each in named], [each.confidence for each in named]
+
+    def in_context(hollow: Sequence[bool] | None) -> Tensor:
+        terms = context_terms(cover, columns, confidences, len(verdict.labels), hollow)
+        return logits + sum(verdict.context.get(name, 0) * term for name, term in terms.items())
+
+    best, layers = in_context(None).argmax(dim=1), []
+    for track, own, column, each in zip(tracks, cover.flatten(1) > WHOLE, columns, named, strict=True):
+        won = (best[own].bincount() > PART * own.sum()).nonzero()[:, 0].tolist()
+        parts = tuple(other for other in won if other not in (0, *columns))
+        number = each.number and (each.number - 1) % MOST_IDS + 1
+        layers.append(Layer(span.tracks.of(track), column, each.confidence, number, parts))
+    return in_context([not layer.parts for layer in layers]), tuple(layers)

@@ -20,6 +20,7 @@ from coparse.system.workers import cores
 LONG = 120  # seconds: a shorter run is not worth a forecast
 # Measured on 854x480 clips, at the default 768 patches.
 KEYFRAME_FLOP, CROP_FLOP = 45e9, 36e9
+SEARCH_FLOP, TRACK_FLOP = 350e9, 25e9  # to propose objects on one frame, and for each frame to follow them
 KEYFRAME_BYTES, FRAME_BYTES, SPAN_BYTES = 420e3, 35e3, 300e3
 RESULT_BYTES = 35e3  # for each frame
 FRAME_SECONDS, MEGAPIXEL_SECONDS = 0.02, 0.025  # on one core, outside the networks
@@ -36,7 +37,11 @@ def check_cost(pipeline: Pipeline, videos: Sequence[Video], out: Path, processes
         if not (description := pipeline.describer.description(video)).span_count.exists():
             rate = video.sampling.fps or video.header[1] / video.sampling.stride
             keyframes, spans = 1 + (frames - 1) * min(settings.keyframes / rate, 1), 1 + frames // SPAN
-            flop += keyframes * KEYFRAME_FLOP * scale + min(spans * settings.crops, 4 * keyframes) * CROP_FLOP
+            flop += keyframes * KEYFRAME_FLOP * scale
+            flop += pipeline.settings.text * min(spans * settings.crops, 4 * keyframes) * CROP_FLOP
+            if (objects := pipeline.describer.objects).find:
+                searches = max(min(objects.proposals * frames / rate, keyframes / 2), spans)
+                flop += searches * SEARCH_FLOP + (frames - 1) * TRACK_FLOP * (objects.side / 320) ** 2
             size = (keyframes * KEYFRAME_BYTES + frames * FRAME_BYTES) * scale + spans * SPAN_BYTES
             cached += max(size - folder_size(description.folder), 0)  # a stopped run has stored some of it
     _check_space({pipeline.cache.root: cached, out: written})

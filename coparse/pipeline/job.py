@@ -81,7 +81,7 @@ class Job:
                 group.all_gather(None)  # so that a refusal comes before anyone's hours of work
                 stages.each("Describing", pipeline.describer.describe)
             with stages.timed("label"), storage_errors(cache=cache):
-                _ = pipeline.words  # embedded once, before threads want them
+                _ = pipeline.task  # its names are embedded once, before threads want them
                 if learned is None:
                     learned, examples = ({}, ()) if group.rank else stages.learn(self.report)
                     learned = group.all_gather(learned)[0]

@@ -3,6 +3,7 @@
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Generator, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -13,14 +14,18 @@ from coparse.collection import Collection
 from coparse.describe.cache import Cache
 from coparse.describe.describer import Describer
 from coparse.describe.description import Description, Span
+from coparse.describe.identities import Identities, identify
 from coparse.describe.networks import Networks
 from coparse.describe.words import embed_words
 from coparse.hints.enforce import by_frame
 from coparse.hints.exemplars import gather_exemplars
 from coparse.labellers.base import Bag, Learned, Task, Verdict
 from coparse.labellers.build import build_labeller
+from coparse.labellers.lexicon import Lexicon
 from coparse.media.video import Video
 from coparse.networks.classifier import Classifier, load_classifier
+from coparse.networks.detector import detector_classes
+from coparse.networks.vocabulary import WORDS
 from coparse.paint.painted import Painted
 from coparse.paint.painter import Painter
 from coparse.paint.refiners import CrfRefiner, Refiner, RegionRefiner
@@ -31,7 +36,7 @@ from coparse.results.records import Example
 from coparse.settings import Settings, cache_root
 from coparse.system.devices import choose_device, choose_dtype
 from coparse.system.progress import track
-from coparse.system.workers import parallel
+from coparse.system.workers import cores, parallel
 
 SAMPLE = 60_000  # regions that are learned from, over all videos
 SAMPLE_VIDEOS = 4000  # the most videos that they come from
@@ -49,33 +54,55 @@ class Pipeline:
             self.classifier = load_classifier(settings.checkpoint or settings.classifier, settings.backbone)
         # A head is saved with the model, so the networks get a copy to cast.
         running = deepcopy(self.classifier) if self.classifier and self.classifier.shares_trunk else self.classifier
-        self.networks = Networks(settings.backbone, running, device, choose_dtype(settings.precision, device))
+        dtype = choose_dtype(settings.precision, device)
+        self.networks = Networks(settings.backbone, running, device, dtype, settings.objects.detector)
         self.cache = Cache(cache_root(settings.cache), settings.cache_gb * 1e9)
-        self.describer = Describer(settings, self.classifier, self.networks, self.cache, collection.ignore)
+        finding = settings.objects.find and settings.paint.refine and self.labeller.uses_objects
+        described = replace(settings, objects=replace(settings.objects, find=finding))
+        self.describer = Describer(described, self.classifier, self.networks, self.cache, collection.ignore)
         self._sampled: dict[Video, Bag] = {}  # bags that were learned from, and are large enough to decide by
-        legend, classes = collection.legend, self.classifier.classes if self.classifier else ()
-        self.task = Task(
-            legend.descriptions,
-            legend.ids,
-            classes,
-            collection.complete,
-            settings.select,
-            settings.match,
-            settings.seed,
-            device,
-        )
+        self.identities = lru_cache(maxsize=2 * cores())(self._identify)
 
     @cached_property
     def words(self) -> Tensor:
-        if not self.settings.text:
-            return torch.empty(0)
-        return embed_words(self.collection.legend, self.networks, self.cache.root / "coparse-words")
+        legend = self.collection.legend
+        return self._embed([name if label in legend.ids else "" for label, name in enumerate(legend.descriptions)])
+
+    @cached_property
+    def task(self) -> Task:
+        settings, legend, objects = self.settings, self.collection.legend, self.describer.objects
+        detected = detector_classes(objects.detector) if objects.find and objects.detector else ()
+        lexicon = Lexicon.spelt(legend.descriptions, detected)
+        if settings.text:
+            labels, words = self.words.split([len(legend.names), len(WORDS)])
+            lexicon = Lexicon.embedded(labels, words, self._embed(detected)[: len(detected)])
+        return Task(
+            legend.descriptions,
+            legend.ids,
+            self.classifier.classes if self.classifier else (),
+            self.collection.complete,
+            settings.select,
+            settings.match,
+            settings.seed,
+            self.networks.device,
+            lexicon,
+        )
+
+    def _embed(self, names: Sequence[str]) -> Tensor:
+        return (
+            embed_words(names, self.networks, self.cache.root / "coparse-words")
+            if self.settings.text
+            else torch.empty(0)
+        )
+
+    def _identify(self, video: Video) -> Identities | None:
+        return identify(self.describer.description(video)) if self.describer.objects.find else None
 
     def bag(self, video: Video, size: int = VIDEO_SAMPLE, section: Description | None = None) -> Bag:
         """A described video, or one section of it, as a method sees it."""
         collection, section = self.collection, section or self.describer.description(video)
         tags, hints = collection.tags.get(video.name), collection.hints.get(video.name, ())
-        return make_bag(section, tags, hints, collection.ignore, self.words, self.task, size)
+        return make_bag(section, tags, hints, collection.ignore, self.words, self.task, size, self.identities(video))
 
     def sample(self, videos: Sequence[Video]) -> dict[Video, Bag]:
         """A bounded sample of the described videos. Of very many, those with hints or rare tags come first."""
@@ -85,7 +112,7 @@ class Pipeline:
         rarest = [min((counts[tag] for tag in tags.get(video.name, ())), default=len(videos)) for video in videos]
         unhinted = [video.name not in self.collection.hints for video in videos]
         chosen = [videos[at] for at in sorted((draws * rarest * unhinted).argsort(kind="stable")[:SAMPLE_VIDEOS])]
-        size, _ = min(SAMPLE // len(chosen), VIDEO_SAMPLE), self.words
+        size, _ = min(SAMPLE // len(chosen), VIDEO_SAMPLE), self.task
         bags = parallel(lambda video: self.bag(video, size), chosen)
         sample = dict(zip(chosen, track(bags, "Sampling regions", len(chosen)), strict=True))
         self._sampled = dict(sample) if size == VIDEO_SAMPLE else {}
@@ -141,5 +168,6 @@ class Pipeline:
             exemplars,
             self.collection.ignore,
             refiner.on_patches,
+            self.identities(video),
         )
         return Painter(video, description, refiner, decisions.unaries, decisions.enforce)

@@ -73,7 +73,7 @@ def test_a_user_s_backbone_goes_from_training_to_the_printed_command_and_a_model
     assert command("train", *training, *(f"network.{each}" for each in network)) == 0
     printed = shlex.split(capsys.readouterr().out.splitlines()[-1])
     assert printed[:2] == ["coparse", "infer"]
-    small = ["text=false", "describe.patches=48", "device=cpu", "cache=cache", "report=false"]
+    small = ["text=false", "objects.find=false", "describe.patches=48", "device=cpu", "cache=cache", "report=false"]
     assert command("infer", *printed[2:], *FARM, *small, "out=run") == 0
     run = coparse.Run.open("run")
     assert run.videos == list(TAGS) and run.weights["classifier"] != run.weights["backbone"]

@@ -1,16 +1,14 @@
 """What hints teach about the rows that they do not touch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from coparse.describe.rows import Rows
 from coparse.labellers.base import Bag, Task, widen
+from coparse.labellers.coparsing.potentials import Scorer
 from coparse.labellers.hinted import NEVER, hinted, hinted_labels, is_thing
-
-Scorer = Callable[[Rows], Tensor]  # to (n, len(bag.labels(task))) logits
 
 MARGIN = 1.5  # logits by which a hint's label must lead
 OMITTED = 8.0  # logits that a thing loses on a frame where it has no box and nearly all the other things have

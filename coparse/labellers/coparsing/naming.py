@@ -1,63 +1,72 @@
-"""How well a name fits each row, by the text model and by the classifier."""
-
-from functools import lru_cache
+"""Name a video's objects. The detector's class is one vote, beside the object's own picture and the other videos."""
 
 import torch
 from torch import Tensor
 
-from coparse.describe.rows import Rows
-from coparse.labellers.base import Task
-from coparse.networks.classes import class_of, kind_of
-from coparse.networks.vocabulary import WORDS, covered_by, is_code
+from coparse.describe.rows import ObjectRows
+from coparse.labellers.base import Bag, Named, Task
+from coparse.labellers.coparsing.evidence import evidence
+from coparse.labellers.coparsing.potentials import Potentials, peak_of
+from coparse.labellers.coparsing.text import Reading
+from coparse.labellers.coparsing.weights import Terms
 
-TEXT = 100  # logits for each unit of cosine, about as SigLIP was trained
-UNSURE = 0.3  # the classifier's probability for a name of unknown kind
-THINGS = torch.tensor([kind_of(word) == "object" for word in WORDS])
-
-
-def text_logits(rows: Rows, task: Task) -> tuple[Tensor, Tensor]:
-    """(n, labels) and (n, common words), less the score of each row's best common word."""
-    own, common = (TEXT * rows.text).split([len(task.names), len(WORDS)], dim=1)
-    best = common.amax(dim=1, keepdim=True)
-    return own - best, common - best
+WITHIN = 0.7  # two objects of one label are one, if this share of either lies in the other
+THING = 0.25  # a label that is less likely a thing is scenery, whose objects are painted but get no ids
 
 
-def class_logits(rows: Rows, table: Tensor) -> Tensor:
-    """(n, names) from a class_table. The floor keeps the classifier from a veto: it has seen few animals."""
-    if not len(table):
-        return torch.zeros(len(rows), table.shape[1])
-    return (rows.classes @ table + 0.01).log()
+def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Task) -> Terms:
+    """The terms of one or more objects, for their video's tags."""
+    tags, lexicon = list(bag.labels(task)[1:]), task.lexicon
+    named, things, tagged = potentials.named[tags], potentials.things[tags], float(bag.tags is not None)
+    dense = potentials.read(objects.rows, tags, task)
+    alone = Reading.of(objects.text, objects.rows.classes[:, :0], tags, torch.empty(0, len(tags)), task)
+    peak = peak_of(potentials.read(bag.rows, tags, task).lead)
+    score = torch.cat([objects.votes, torch.zeros(len(objects.ids), 1)], dim=1).amax(dim=1, keepdim=True)
+    voted = (objects.votes @ lexicon.class_synonyms[tags].T).clamp(max=1)
+    knows = lexicon.class_synonyms[tags].sum(dim=1).clamp(max=1)
+    seen = evidence(objects.rows.features, potentials.evidence[:, tags]) - 0.5
+    both = alone.lead + dense.lead
+    area = objects.areas.clamp(min=1e-4).log()[:, None] + 4
+    return {
+        "bias": torch.ones(len(tags)),
+        "thing": things,
+        "code": 1 - named,
+        "untagged": torch.full((len(tags),), 1 - tagged),
+        "alone": named * alone.text,
+        "alone_rival": named * alone.rival,
+        "dense": named * dense.text,
+        "dense_rival": named * dense.rival,
+        "kind": dense.kind,
+        "below_peak": named * (dense.lead - peak).clamp(-6, 0) * tagged,
+        "below_best": named * (both - both.amax(dim=0)).clamp(min=-12) * tagged,
+        "absent": named * peak.clamp(-8, 0),
+        "detected": score.expand_as(voted),
+        "detected_sure": score.expand_as(voted) ** 8,
+        "detected_as": voted,
+        "detected_as_sure": voted**8,
+        "detected_akin": (objects.votes @ lexicon.class_kinship[tags].T.clamp(min=0)).clamp(max=1),
+        "detected_otherwise": knows * (score - voted).clamp(min=0),
+        "missed": knows * (score == 0),
+        "found_elsewhere": voted.amax(dim=0) * (1 - voted),
+        "evidence": potentials.reliance[tags] * seen,
+        "evidence_code": potentials.reliance[tags] * seen * (1 - named),
+        "quality": objects.quality[:, None] - 0.8,
+        "area": area,
+        "area_code": area * (1 - named),
+    }
 
 
-@lru_cache
-def class_table(names: tuple[str, ...], classes: tuple[str, ...]) -> Tensor:
-    """(classes, names): 1 for the class that a name means. Do not change it in place."""
-    table = torch.full((len(classes), len(names)), UNSURE)
-    for column, name in enumerate(names if classes else ()):
-        if not is_code(name) and (known := class_of(name, classes)) is not None:
-            table[:, column] = torch.arange(len(classes)) == known
-    return table
-
-
-def thingness(rows: Rows, task: Task) -> Tensor:
-    """(n,): the probability that a row is part of some object, and not of the scenery."""
-    logits = class_logits(rows, class_table(WORDS, task.classes))
-    if rows.text.shape[1]:
-        logits = logits + text_logits(rows, task)[1]
-    return (logits[:, THINGS].amax(dim=1) - logits[:, ~THINGS].amax(dim=1)).sigmoid()
-
-
-@lru_cache
-def margins(tags: tuple[str, ...]) -> Tensor:
-    """By how many logits each common word must beat these tags to leave a row unlabelled.
-
-    "river" is hardly a rival to the tag "water", being of its kind, and "cow" is none at all to "animal".
-    """
-    kinds, covered = {kind_of(tag) for tag in tags} - {None}, {word for tag in tags for word in covered_by(tag)}
-
-    def margin(word: str) -> float:
-        if word in covered:
-            return torch.inf
-        return 3 if kind_of(word) == "object" else 4 if kind_of(word) in kinds else 1.5
-
-    return torch.tensor([margin(word) for word in WORDS])
+def name_objects(logits: Tensor, objects: ObjectRows, labels: tuple[int, ...], things: Tensor) -> dict[int, Named]:
+    """Each object takes its likeliest label, unless that is none. It joins a surer one of that label in its place."""
+    confidences, columns = logits.softmax(dim=1).max(dim=1)
+    shares = objects.shared / objects.shared.diag().clamp(min=1e-12)
+    twins = (shares.maximum(shares.T) > WITHIN) & (columns[:, None] == columns)
+    named: dict[int, Named] = {}
+    kept: list[int] = []
+    for at in (confidences * objects.areas**0.05).argsort(descending=True, stable=True).tolist():
+        if label := labels[columns[at]]:
+            whole = next((other for other in kept if twins[at, other]), at)
+            kept += [at] * (whole == at)
+            number = int(objects.ids[whole]) if things[label] > THING else 0
+            named[int(objects.ids[at])] = Named(label, float(confidences[at]), number)
+    return named

@@ -9,6 +9,7 @@ from torch import Tensor
 from coparse.describe.kmeans import spherical_kmeans
 from coparse.labellers.base import Bag, Task, widen
 from coparse.labellers.coparsing.potentials import Potentials
+from coparse.labellers.coparsing.weights import Weights
 from coparse.labellers.hinted import hinted, hinted_labels
 from coparse.labellers.thesis.assignment import FLOOR, assign_all
 
@@ -33,7 +34,12 @@ def first_guess(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
     """
     generator = torch.Generator().manual_seed(task.seed)
     potentials, features = Potentials.fit(bags, task), torch.cat([bag.rows.features for bag in bags])
-    parts = [widen(potentials.of(bag, task)(bag.rows), bag.labels(task), len(task.names), FLOOR) for bag in bags]
+    parts = [
+        widen(
+            potentials.of(bag, task, Weights.of({}, task.complete))(bag.rows), bag.labels(task), len(task.names), FLOOR
+        )
+        for bag in bags
+    ]
     logits = torch.cat(parts)
     best = logits.amax(dim=1)
     known = torch.cat([hinted_labels(bag, part) for bag, part in zip(bags, parts, strict=True)])

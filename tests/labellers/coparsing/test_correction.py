@@ -5,7 +5,7 @@ import torch.nn.functional as F
 
 from coparse.labellers.coparsing import correction
 from coparse.labellers.coparsing.correction import Correction, mend
-from coparse.labellers.hinted import shown
+from coparse.labellers.hinted import hinted_labels
 from tests.labellers.bags import PROTOTYPES, make_bag, make_task, with_box, with_marks
 
 TASK = make_task(3)
@@ -54,7 +54,7 @@ def test_a_stroke_on_a_halo_leaves_the_thing():
 
 def test_a_box_shows_its_label_on_what_is_not_outside_it():
     bag, truth = tagged([1, 1, 3])
-    labels = shown(with_box(bag, (truth == 3) | (torch.arange(40) < 12), 3), torch.zeros(40, 4))
+    labels = hinted_labels(with_box(bag, (truth == 3) | (torch.arange(40) < 12), 3), torch.zeros(40, 4))
     assert set(truth[labels == 3].tolist()) == {3} and set(labels.tolist()) == {-1, 3}
 
 

@@ -4,8 +4,10 @@ import pytest
 import torch
 
 from coparse.labellers.coparsing.method import CoParsing
-from coparse.labellers.coparsing.naming import margins
 from coparse.labellers.coparsing.potentials import Potentials
+from coparse.labellers.coparsing.text import Reading
+from coparse.labellers.coparsing.weights import Weights
+from coparse.labellers.lexicon import Lexicon
 from coparse.networks.vocabulary import WORDS, is_code
 from tests.labellers.bags import DIM, accuracy, make_bag, make_bags, make_task, predict
 
@@ -17,7 +19,7 @@ def scored(bags, truths, task, method=METHOD):
     return accuracy(method, method.learn(bags, task).tensors, bags, truths, task)
 
 
-@pytest.mark.parametrize("name", ["species_17", "part B", "c01", "007", "Object 3", "x"])
+@pytest.mark.parametrize("name", ["species_17", "part B", "c01", "007", "Object 3", "x", "zq07"])
 def test_codes_are_known_for_what_they_are(name):
     assert is_code(name)
 
@@ -72,9 +74,15 @@ def test_an_untagged_video_gets_only_the_labels_that_it_shows():
 
 
 def test_a_common_word_is_less_of_a_rival_to_a_tag_that_is_akin_to_it():
-    of_pond, of_animals = (dict(zip(WORDS, margins((tag,)).tolist(), strict=True)) for tag in ("pond", "Animals"))
-    assert of_pond["river"] > of_pond["sky"]
-    assert of_animals["cow"] == torch.inf > of_animals["car"]
+    task, text = make_task(1), torch.zeros(1, 2 + len(WORDS))
+    text[0, 2 + WORDS.index("river")] = 0.1
+    akin = Lexicon.spelt(task.names)
+    akin.kinship[1, WORDS.index("river")] = 0.5
+
+    def rival(task):
+        return Reading.of(text, torch.empty(1, 0), [1], torch.empty(0, 1), task).rival.item()
+
+    assert (rival(task), rival(replace(task, meanings=akin))) == (0, -4)
 
 
 def test_evidence_for_a_code_takes_nothing_from_a_named_tag_in_the_scenery():
@@ -84,8 +92,8 @@ def test_evidence_for_a_code_takes_nothing_from_a_named_tag_in_the_scenery():
     bag.rows.text[truth == 2, 3 + WORDS.index("bird")] = 0.1
     everywhere = torch.zeros(DIM + 1, 3).index_fill(0, torch.tensor(DIM), 2)
     coded = torch.tensor([False, False, True])
-    potentials = Potentials(everywhere, coded.float(), ~coded, coded, torch.empty(0, 3))
-    assert torch.equal(potentials.of(bag, task)(bag.rows).argmax(dim=1), truth)
+    potentials = Potentials(everywhere, coded.float(), 1 - coded.float(), coded.float(), torch.empty(0, 3))
+    assert torch.equal(potentials.of(bag, task, Weights.of({}, task.complete))(bag.rows).argmax(dim=1), truth)
 
 
 def test_a_code_leaves_a_thing_to_the_tag_that_names_it():
@@ -105,22 +113,10 @@ def test_without_text_the_classifier_finds_an_incomplete_tags_object():
     assert scored([bag], [truth], task) == 1
 
 
-def cow_and_rest(cow, rest, object_share):
-    """A video tagged "cow". The tag leads the common words by so many logits on the cow, and on the rest."""
+def test_a_thing_whose_name_tints_the_whole_picture_does_not_take_the_scenery():
     task = replace(make_task(complete=False), classes=("grass", "object"))
     bag, truth = make_bag(task, [0, 0, 0, 3], text=True)
-    text = torch.zeros_like(bag.rows.text)
-    text[:, 3] = torch.where(truth == 3, cow, rest) / 100
-    classes = torch.tensor([1 - object_share, object_share]).repeat(len(truth), 1)
-    bag = replace(bag, rows=replace(bag.rows, text=text, classes=classes))
-    logits = Potentials.fit([bag], task).of(bag, task)(bag.rows)
-    return logits.argmax(dim=1).bool(), truth == 3
-
-
-def test_a_thing_whose_name_tints_the_whole_picture_does_not_take_the_scenery():
-    found, cow = cow_and_rest(9, 2.5, object_share=0.05)
-    assert torch.equal(found, cow)
-
-
-def test_a_thing_that_fills_the_frame_keeps_all_of_it():
-    assert cow_and_rest(9, -1, object_share=0.99)[0].all()
+    text, share = torch.zeros_like(bag.rows.text), torch.where(truth == 3, 0.9, 0.05)
+    text[:, 3] = torch.where(truth == 3, 0.09, 0.025)  # "cow" leads the common words everywhere
+    bag = replace(bag, rows=replace(bag.rows, text=text, classes=torch.stack([1 - share, share], dim=1)))
+    assert scored([bag], [truth], task) == 1

@@ -1,0 +1,168 @@
+"""The default method's accuracy on things, parts and special fields, as Markdown. Name some rows to run only those."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+import coparse
+from benchmarks import sets
+from benchmarks.clips import DATA, OUTDOORS
+from benchmarks.table import show
+from coparse.collection import Collection
+from coparse.datasets.own import gather
+from coparse.results.davis import boundary_f, jaccard
+from coparse.results.run import Run
+from coparse.results.tally import Tally
+from coparse.system.progress import console
+
+RIDERS = ("bmx-bumps", "horsejump-low", "motocross-bumps")
+ROWS = (
+    "voc",
+    "voc_untagged",
+    "action",
+    "crowds",
+    "outdoors",
+    "leaves",
+    "underwater",
+    "clothing",
+    "crops",
+    "suny24",
+    "msrc21",
+)
+
+
+class Bench:
+    """With folds, each set is labelled with the weights that were fitted without it."""
+
+    def __init__(self, folds: Path | None, out: Path | None, **options: Any) -> None:
+        self.folds, self.out, self.options = folds, out, options
+
+    def row(self, name: str) -> dict[str, Any]:
+        method = getattr(self, name.partition("/")[0], None)
+        return method(name) if method else {"mIoU": mean_iou(self.run(name), sets.load(name))}
+
+    def run(self, name: str, collection: Collection | None = None, title: str = "") -> Run:
+        options, key = dict(self.options), name.partition("/")[0]
+        if self.folds:
+            left_out = {"_target_": "benchmarks.fit.LeftOut", "file": str(self.folds), "others": True, "matching": True}
+            options["method"] = left_out | {"key": "outdoors" if key == "crowds" else key} | options.get("method", {})
+        out = self.out and self.out / (title or key)
+        return coparse.parse(
+            dataset=replace(collection or sets.load(name), truth=None), out=out, report=False, **options
+        )
+
+    def voc(self, name: str) -> dict[str, Any]:
+        run, collection, exact = self.run(name), sets.load(name), []
+        for video in run.videos:
+            true_ids, truth = (
+                np.array(Image.open(DATA / "voc/instances" / f"{video}.png")),
+                collection.truth.mask(video, video, 0),
+            )
+            ids, mask = run.instances[video][0], run.masks[video][0]
+            for tag in collection.tags[video]:
+                exact.append(
+                    len(set(np.unique(true_ids[truth == tag])) - {0, 255})
+                    == len(set(np.unique(ids[mask == tag])) - {0})
+                )
+        return {"mIoU": mean_iou(run, collection), "exact counts": 100 * fmean(exact)}
+
+    def voc_untagged(self, name: str) -> dict[str, Any]:
+        collection = sets.load("voc")
+        return {"mIoU": mean_iou(self.run("voc", replace(collection, tags={}), name), collection)}
+
+    def voc_codes(self, name: str) -> dict[str, Any]:
+        collection = sets.coded(sets.load("voc"))
+        return {"mIoU": mean_iou(self.run("voc", collection, name), collection)}
+
+    def action(self, name: str) -> dict[str, Any]:
+        run, js, fs, riders = self.run(name), [], [], 0
+        for video in run.videos:
+            pairs = list(zip(run.masks[video], marked(name, run, video), strict=True))
+            js.append(fmean(jaccard(mask > 0, true) for mask, true in pairs))
+            fs.append(fmean(boundary_f(mask > 0, true) for mask, true in pairs))
+            if video in RIDERS:
+                person = sum((mask[true] == run.labels.index("person")).sum() for mask, true in pairs)
+                riders += 0.08 <= person / sum(true.sum() for _, true in pairs) <= 0.75
+        return {"J": fmean(js), "F": fmean(fs), "riders": riders, "J by clip": js}
+
+    def crowds(self, name: str) -> dict[str, Any]:
+        run, js = self.run(name), []
+        for video in run.videos:
+            truth, ids = marked(name, run, video), run.instances[video]
+            chosen = np.bincount(ids[0][truth[0]], minlength=2)[1:].argmax() + 1
+            js.append(fmean(jaccard(frame == chosen, true) for frame, true in zip(ids, truth, strict=True)))
+        return {"J": fmean(js), "J by clip": js}
+
+    def outdoors(self, name: str) -> dict[str, Any]:
+        figures = {}
+        for table in ("tags", "objects"):
+            run = self.run(name, gather(OUTDOORS / "videos", OUTDOORS / f"{table}.csv"), f"{name}-{table}")
+            scores = coparse.evaluate(run, OUTDOORS / "objects")
+            figures |= {
+                f"{table}.csv": scores["objectIoU"],
+                f"{table} by clip": list(scores["objectIoUByVideo"].values()),
+            }
+        return figures
+
+    def suny24(self, name: str) -> dict[str, Any]:
+        scores = coparse.evaluate(self.run(name), dataset="suny24")
+        return {each: scores[each] for each in ("mIoU", "aveAcc", "VC8")}
+
+    def msrc21(self, name: str) -> dict[str, Any]:
+        named, figures = sets.load(name), {}
+        for title, collection in (("named", named), ("codes", sets.coded(named))):
+            scores = tally(self.run(name, collection, f"msrc21-{title}"), collection).result()
+            figures |= {f"{title} {each}": scores[each] for each in ("aveAcc", "pixelAcc", "mIoU")}
+        return figures
+
+
+def marked(name: str, run: Run, video: str) -> list[np.ndarray]:
+    truth = sets.Marked(DATA / name.partition("/")[0] / "objects")
+    return [truth.mask(video, frame.name, frame.index) > 0 for frame in run.frames(video)]
+
+
+def tally(run: Run, collection: Collection) -> Tally:
+    total = Tally(collection.truth.names, run.legend)
+    for video in run.videos:
+        total.cut()
+        total.add(run.masks[video][0], collection.truth.mask(video, video, 0))
+    return total
+
+
+def mean_iou(run: Run, collection: Collection) -> float:
+    """Over the classes in the truth of some stills. With incomplete tags 0 is one of them, as in VOC's own protocol."""
+    counts = np.zeros((256, 256))
+    for video in run.videos:
+        truth, mask = collection.truth.mask(video, video, 0), run.masks[video][0]
+        counts += np.bincount(256 * truth.ravel().astype(int) + mask.ravel(), minlength=256**2).reshape(256, 256)
+    counts = counts[:255, :255]
+    present = counts.sum(axis=1) > 0
+    return 100 * float(
+        (counts.diagonal()[present] / (counts.sum(axis=0) + counts.sum(axis=1) - counts.diagonal())[present]).mean()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "rows", nargs="*", default=ROWS, help=f"{', '.join(ROWS)}, voc_codes. msrc21/8 is every eighth picture"
+    )
+    parser.add_argument("--cache", help="the cache's folder")
+    parser.add_argument("--folds", type=Path, help="from benchmarks.fit: leave each set out of the weights")
+    parser.add_argument("--out", type=Path, help="a folder in which to keep the runs")
+    parser.add_argument("--quality", default="balanced")
+    parser.add_argument("--without", nargs="+", default=[], choices=["others", "matching"])
+    arguments, console.quiet = parser.parse_args(), True
+    method = dict.fromkeys(arguments.without, False)
+    bench = Bench(arguments.folds, arguments.out, cache=arguments.cache, quality=arguments.quality, method=method)
+    for name in arguments.rows:
+        show(name, bench.row(name))
+
+
+if __name__ == "__main__":
+    main()

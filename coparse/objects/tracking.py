@@ -1,0 +1,137 @@
+"""Follow one object through a span with SAM's memory, which is asked only as often as optical flow falls short.
+
+Flow moves the object's window from frame to frame, and adds up how much of the object it has failed to explain. When
+that reaches a threshold, SAM outlines the object afresh. So a runner is outlined often, and a parked car seldom.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+import cv2
+import numpy as np
+
+from coparse.media.flow import grey, optical_flow, residual, warp
+from coparse.networks.sam import Memory
+from coparse.objects.masks import CONTEXT, GRID, SURE, Box, Mask, centre_of, crop, padded, sides_of, window_round
+from coparse.objects.segmenter import Outline, Segmenter
+
+RECENT = 2  # memories beside the first
+UNEXPLAINED = 20  # a pixel's residual, out of 255
+LARGE = 0.03  # an object with less of the frame than this is outlined less often
+LIVELY = 0.02  # the share of its window by which an object moves against its surroundings in a frame
+LONGEST = 32  # frames between two outlines
+RETRY, PATIENCE = 3, 4  # a hidden object is sought every so many frames, so many times
+SEARCH = 0.4  # the context that its window gains each time
+SHRINK = 0.85  # a window keeps at least this share of its last size
+IN_VIEW = 0.25  # a track ends once less of its box is in the frame
+DOUBTFUL = 0.35  # an answer with a lower estimate of its IoU counts as none
+STEPPED = (96, 96)  # the size at which a window is compared with the next frame's
+
+
+@dataclass
+class Leg:
+    """The frames from one of SAM's answers to the next. An end has no mask where the object was hidden."""
+
+    start: int
+    first: Mask | None
+    boxes: dict[int, Box] = field(default_factory=dict)  # where flow took it, on each later frame
+    last: Mask | None = None
+    checked: bool = False  # whether SAM was asked at its end
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """drift is the unexplained share of a large object at which it is outlined again."""
+
+    frames: Sequence[np.ndarray]
+    segmenter: Segmenter
+    drift: float
+
+    def follow(self, born: int, outline: Outline, known: Callable[[int, Mask], bool]) -> dict[int, Mask]:
+        """The object's mask wherever it is in view. Each way, it is followed until `known` says that it has a track."""
+        masks = {born: outline.mask}
+        first = cache(lambda: self.segmenter.remember(outline))
+        for way in (range(born - 1, -1, -1), range(born + 1, len(self.frames))):
+            for leg in self._legs(born, outline, first, way, known):
+                masks |= self._fill(leg)
+        return dict(sorted(masks.items()))
+
+    def _legs(
+        self, born: int, outline: Outline, first: Callable[[], Memory], way: range, known: Callable[[int, Mask], bool]
+    ) -> Iterator[Leg]:
+        size, recent, mask = self.frames[0].shape[:2], list[Memory](), outline.mask
+        leg, drift, misses, velocity, extent = Leg(born, mask), 0.0, 0, np.zeros(4), sides_of(mask.box)
+        for at in way:
+            if not misses:
+                step, change = self._step(mask, at - way.step, at, velocity)
+                drift += min(change * min(mask.area / LARGE, 1) ** 0.5, self.drift / 2)
+                # An object that is going behind something seems to stop, so it keeps its pace as it dwindles.
+                velocity += (step - velocity) * min(sides_of(mask.box).prod() / extent.prod(), 1) ** 2
+            mask = Mask(mask.window + velocity, mask.codes)
+            if sides_of(mask.box.clip(0, 1)).prod() < IN_VIEW * sides_of(mask.box).prod():
+                break
+            leg.boxes[at] = mask.box
+            if len(leg.boxes) < (RETRY if misses else LONGEST) and drift < self.drift / (2 if at == way[-1] else 1):
+                continue
+            box = np.concatenate([centre_of(mask.box) - extent / 2, centre_of(mask.box) + extent / 2])
+            window = window_round(box, size, CONTEXT + SEARCH * misses)
+            found = self.segmenter.recall(
+                self.segmenter.view(self.frames[at], window, outline.view.side), first(), recent
+            )
+            seen = found.prediction.visible and found.prediction.quality > DOUBTFUL and found.mask.area
+            leg.checked, leg.last = True, found.mask if seen else None
+            yield leg
+            leg, drift, misses = Leg(at, leg.last), 0.0, 0 if seen else misses + 1
+            if known(at, found.mask) if seen else misses >= PATIENCE:
+                return
+            if seen:
+                mask, recent = found.mask, [self.segmenter.remember(found), *recent][:RECENT]
+                extent = np.maximum(sides_of(mask.box), SHRINK * extent)
+        yield leg
+
+    def _step(self, mask: Mask, before: int, at: int, velocity: np.ndarray) -> tuple[np.ndarray, float]:
+        """How an object's box moves to the next frame, and its change: the share of it that flow does not explain.
+
+        Blur and noise leave as much on scenery, so that counts in full only if it moves against its surroundings.
+        """
+        window = padded(mask.box, self.frames[0].shape[:2])
+        here, there = crop(self.frames[before], window, STEPPED), crop(self.frames[at], window + velocity, STEPPED)
+        motion, logits = optical_flow(grey(here), grey(there)), mask.over(window, STEPPED)
+        inside = logits >= min(logits.max(), 0)
+        near = cv2.dilate(inside.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+        unexplained = (residual(here, there, motion)[near] > UNEXPLAINED).mean()
+        motion /= STEPPED
+        own = np.linalg.norm(
+            motion[inside] - np.median(motion[~near if (~near).any() else near], axis=0), axis=1
+        ).mean()
+        shift = np.median(motion[inside], axis=0) * sides_of(window)
+        return velocity + np.tile(shift, 2), float(unexplained * np.clip(own / LIVELY, 0.3, 1) ** 2)
+
+    def _fill(self, leg: Leg) -> Iterator[tuple[int, Mask]]:
+        """A leg's masks, from those at its ends. Between a mask and none, the object is in view for half the way."""
+        end = next(reversed(leg.boxes), leg.start)
+        anchors = {at: mask for at, mask in ((leg.start, leg.first), (end, leg.last)) if mask}
+        miss = leg.last.box - leg.boxes[end] if leg.last else np.zeros(4)
+        for at, box in leg.boxes.items():
+            along = (at - leg.start) / (end - leg.start)
+            if at == end and leg.last:
+                yield at, leg.last
+            elif leg.last if leg.checked and along > 0.5 else leg.first:
+                mask = self._carried(anchors, at, box + miss * (along if leg.first else 1))
+                if mask.area:
+                    yield at, mask
+
+    def _carried(self, anchors: dict[int, Mask], at: int, box: Box) -> Mask:
+        """Warp one or two masks onto a frame, and mix them by their nearness and by how alike they look there."""
+        size, grid = self.frames[0].shape[:2], (GRID, GRID)
+        window = padded(box, size)
+        picture, total, weights = crop(self.frames[at], window, grid), np.zeros(grid), np.zeros(grid)
+        for end, mask in anchors.items():
+            theirs = padded(mask.box, size)
+            seen = crop(self.frames[end], theirs, grid)
+            motion = optical_flow(grey(picture), grey(seen))
+            weight = 1 / abs(end - at) / (1 + (cv2.blur(residual(picture, seen, motion), (5, 5)) / 8) ** 2)
+            total += weight * warp(mask.over(theirs, grid).clip(-SURE / 2, SURE / 2), motion)
+            weights += weight
+        return Mask.of(window, (total / weights).astype(np.float32))
