@@ -1,12 +1,10 @@
 """Turn a run into a training set, from what its folder holds."""
 
-import os
 import shutil
 from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -15,6 +13,7 @@ from coparse.annotations.masks import VOID
 from coparse.checks import check_choice, check_range, check_whole
 from coparse.errors import CoparseError
 from coparse.exports.choosing import choose_frames
+from coparse.exports.destination import check_free, deliver, drafting
 from coparse.exports.formats import coco, cvat, mmseg, mot, yolo
 from coparse.exports.formats.item import Item, Rules
 from coparse.exports.sources import Pictured, with_pixels
@@ -24,10 +23,8 @@ from coparse.results.objects import regions
 from coparse.results.records import FrameRecord
 from coparse.results.run import Run
 from coparse.results.scores import pixel_confidence
-from coparse.system.atomic import PARTIAL, merge
 from coparse.system.files import is_video_file
 from coparse.system.progress import console, track
-from coparse.system.storage import storage_errors
 from coparse.system.text import existing
 from coparse.system.workers import parallel
 
@@ -66,7 +63,7 @@ def export(
         raise CoparseError(f"out={out}: only format=coco with no val= fits a .json file. Give a folder or a .zip file.")
     _check_objects(run, format, least_confident)
     moved_to = None if videos is None else existing(videos, "videos=")
-    _check_free(out)
+    check_free(out, folder=out.suffix.lower() not in (".zip", ".json"))
     chosen, subsets = choose_frames(run, every, least_confident), split_videos(run, val)
     total, writer = sum(map(len, chosen.values())), FORMATS[format]
     rules = Rules(run.legend, run.things, unlabelled == "background", min_confidence)
@@ -87,22 +84,15 @@ def export(
     jobs: Iterable[Pictured] = ((video, frame, None) for video, frames in chosen.items() for frame in frames)
     if images and not lone_json:
         jobs = with_pixels(run, chosen, moved_to)
-    home = out if out.is_dir() else out.parent  # a folder is filled and not replaced, since it may be a mount or in use
-    home.mkdir(parents=True, exist_ok=True)
-    with storage_errors(out=out), TemporaryDirectory(prefix=PARTIAL, dir=home) as scratch:
-        made = folder = Path(scratch, "export")
-        folder.mkdir()
+    with drafting(out) as folder:
+        made = folder
         with closing(parallel(prepare, jobs)) as items:
             writer.write(folder, track(items, "Exporting", total), rules)
         if lone_json:
             made = next(folder.glob("annotations/*.json"))
         elif out.suffix.lower() == ".zip":
             made = Path(shutil.make_archive(str(folder), "zip", folder))
-        _check_free(out)
-        if out.is_dir():
-            merge(made, out)
-        else:
-            made.replace(out)
+        deliver(made, out)
     if format == "coco" and not run.instances:
         console.print("This run sought no objects, so each label is one region marked iscrowd, which detectors skip.")
     if val:
@@ -124,14 +114,6 @@ def _check_objects(run: Run, format: str, least_confident: int | None) -> None:
         )
     if format == "mot" and least_confident:
         raise CoparseError("least_confident= picks scattered frames, but format=mot holds sequences. Thin with every=.")
-
-
-def _check_free(out: Path) -> None:
-    empty_folder = out.is_dir() and not out.is_symlink() and all(p.name.startswith(PARTIAL) for p in out.iterdir())
-    if os.path.lexists(out) and (out.suffix.lower() in (".zip", ".json") or not empty_folder):
-        raise CoparseError(
-            f"{out} is already there, and an export never overwrites. Remove it, or choose another out=."
-        )
 
 
 def _sure_mask(run: Run, video: str, frame: FrameRecord, floor: float) -> np.ndarray:

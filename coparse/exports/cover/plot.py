@@ -24,8 +24,10 @@ def write_plot(path: Path, run: Run, estimates: Sequence[Estimate]) -> None:
     shown = [rows[:MAX_LINES] for rows in by_label.values() if any(row.cover or row.masks for row in rows)]
     panels = sorted(shown, key=lambda rows: -(rows[0].cover or 0))[:MAX_PANELS]
     columns, lines = min(len(panels), COLUMNS), len(panels[0])
-    style = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
-    with rc_context(style), warnings.catch_warnings():
+    with (
+        rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}),
+        warnings.catch_warnings(),
+    ):
         warnings.filterwarnings("ignore", "Glyph")  # a letter that the font lacks is whole in the table
         height = math.ceil(len(panels) / columns)
         figure = Figure(figsize=(max(4 * columns, 6), 0.7 + height * (0.9 + 0.26 * lines)), layout="constrained")

@@ -98,6 +98,6 @@ class Survey:
         weights = weigh(video, frame, np.array([record.frames for record in records])) if rows else None
         for label in (0, *self.run.legend.ids):
             share = min(float(shares[label]), 1.0)
-            both = powered(true == label, masked == label, share, weights) if weights else (None, 0.0, 1.0)
-            _, low, high = alone(true == label, weights) if weights else (None, 0.0, 1.0)
-            yield Estimate(group, self.run.labels[label], len(videos), len(rows), *both, share, low, high)
+            cover, low, high = powered(true == label, masked == label, share, weights) if weights else (None, 0.0, 1.0)
+            plain = alone(true == label, weights)[1:] if weights else (0.0, 1.0)
+            yield Estimate(group, self.run.labels[label], len(videos), len(rows), cover, low, high, share, *plain)

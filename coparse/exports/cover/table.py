@@ -132,7 +132,7 @@ class PointTable:
             return 0
         number = re.fullmatch(r"([0-9]{1,18})([.,]0+)?", text)
         for key in (fold(text), fold(PurePath(text).stem) if not number else None, number and int(number[1])):
-            if len(found := positions.get(key, ())) == 1:
+            if len(found := positions.get(key, [])) == 1:
                 return found[0]
         raise CoparseError(
             f'{row.where}: "{video}" has no mask for frame "{text}". Under "frame", name one of those in '

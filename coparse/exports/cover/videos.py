@@ -17,14 +17,13 @@ HEADER = "video", "group", "captured", "frames", "label", "masks", "objects", "m
 def write_videos(path: Path, run: Run, groups: Mapping[str, Sequence[str]], moved_to: Path | None) -> None:
     """Write a row for each video and label, so that a label that is absent counts as 0 in a mean."""
     group_of = {video: group for group, videos in groups.items() for video in videos}
-    counted = {label for counts in run.counts.values() for label in counts}  # scenery has no count, not a count of 0
 
     def rows() -> Iterator[tuple[object, ...]]:
         for (name, video), captured in zip(run.records.items(), _capture_times(run, moved_to), strict=True):
             shares = dict(zip(video.labels, video.shares, strict=True))
             for at in run.legend.ids:
                 label = run.labels[at]
-                count = run.counts[name].get(label, (0, 0)) if name in run.counts and label in counted else ("", "")
+                count = run.counts[name].get(label, (0, 0)) if name in run.counts and at in run.things else ("", "")
                 yield name, group_of.get(name), captured, video.frames, label, round(shares.get(at, 0), 8), *count
 
     write_table(path, HEADER, rows())

@@ -11,6 +11,11 @@ Box = tuple[slice, slice]
 JOINED = np.ones((5, 5), np.uint8)  # parts that touch when grown by this are one piece
 
 
+def between(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """The area whose values are from low to high."""
+    return cv2.inRange(values, low, high)
+
+
 def box_of(area: np.ndarray, pad: float = 0) -> Box | None:
     """The box round all that is not 0, widened by pad."""
     left, top, width, height = cv2.boundingRect(area)
@@ -43,7 +48,7 @@ def figures(area: np.ndarray, pad: float = 0, reach: float = 0.2) -> Iterator[tu
     """As pieces, but those that meet when grown by reach times their sizes are one: a person behind a post."""
     grown = np.zeros_like(area)
     for box, piece, size in pieces(area, reach):
-        grown[box] |= cv2.inRange(distance_to(piece), 0, reach * size)
+        grown[box] |= between(distance_to(piece), 0, reach * size)
     for box, piece, _ in pieces(grown, pad):
         figure = piece & area[box]
         yield box, figure, math.sqrt(cv2.countNonZero(figure))
@@ -54,7 +59,7 @@ def with_margin(area: np.ndarray, margin: float) -> np.ndarray:
     grown = np.zeros_like(area)
     for box, figure, size in figures(area, 3 * margin):
         cleft, distance = margin * size, distance_to(figure)
-        closed = distance_to(cv2.compare(distance, 2 * cleft, cv2.CMP_GT)) > cleft
+        closed = distance_to(~between(distance, 0, 2 * cleft)) > cleft
         grown[box][closed | (distance <= max(cleft, 2))] = 255
     return grown
 
@@ -72,13 +77,13 @@ def touched(area: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Reduce an area to the cells that hold any of it, so that nothing thin is lost."""
     while area.shape[0] >= 2 * size[0] and area.shape[1] >= 2 * size[1]:
         area = cv2.copyMakeBorder(area, 0, area.shape[0] % 2, 0, area.shape[1] % 2, cv2.BORDER_REPLICATE)
-        area = cv2.inRange(cv2.resize(area, None, fx=0.5, fy=0.5), 1, 255)
-    return cv2.inRange(cv2.resize(area, size[::-1]), 1, 255)
+        area = between(cv2.resize(area, None, fx=0.5, fy=0.5), 1, 255)
+    return between(cv2.resize(area, size[::-1]), 1, 255)
 
 
 def enlarged(area: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """An area at a larger size, with a smooth edge."""
-    return cv2.inRange(cv2.resize(area, size[::-1]), 128, 255)
+    return between(cv2.resize(area, size[::-1]), 128, 255)
 
 
 def opacity(area: np.ndarray, grow: float, feather: float) -> np.ndarray:

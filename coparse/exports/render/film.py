@@ -62,13 +62,13 @@ class Film:
                 advance(1)
             return checks.found
         encoding = replace(WITH_ALPHA if self.effect.name == "cutout" else FINISHED, threads=cores())
-        file = None if self.source.images else self.source.path
+        playback = read_playback(self.source.path, self.sound) if self.source.path and not self.source.images else None
         with (
-            VideoWriter(path, encoding=encoding, playback=file and read_playback(file, self.sound)) as writer,
+            VideoWriter(path, encoding=encoding, playback=playback) as writer,
             closing(self._drawn(encoding.frame)) as drawn,
         ):
-            for frame, picture, reason in drawn:
-                writer.write(picture, frame.time)
+            for frame, converted, reason in drawn:
+                writer.write(converted, frame.time)
                 checks.add(frame, reason)
                 advance(1)
         return checks.found

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from coparse.exports.render.areas import distance_to, figures, hulls, pieces, touched, with_margin
+from coparse.exports.render.areas import between, distance_to, figures, hulls, pieces, touched, with_margin
 from coparse.exports.render.selection import Bracket, Selection
 from coparse.media.pictures import shrink
 from coparse.media.video import Frame
@@ -98,7 +98,7 @@ def hide_all_but(selection: Selection, brackets: Iterable[Bracket]) -> Iterator[
         if record is None:
             return np.zeros(size, np.uint8)
         likely = selection.probability(record, selection.labels | selection.object_labels, size)
-        return ~touched(~selection.read(record).area, size) & cv2.inRange(likely, 128, 255)
+        return ~touched(~selection.read(record).area, size) & between(likely, 128, 255)
 
     def one(bracket: Bracket) -> Hidden:
         size = shrink(bracket.frame.pixels[..., 0], GRID).shape
@@ -125,7 +125,9 @@ def _with_flow(evidence: Iterable[_Evidence]) -> Iterator[_Evidence]:
     def join(pair: tuple[_Evidence | None, _Evidence | None]) -> _Evidence | None:
         first, second = pair
         if first and second:
-            first.later, second.earlier = _places(first.grey, second.grey), _places(second.grey, first.grey)
+            stride = 4 if first.sure is None or second.sure is None else 6  # a skipped frame has nothing but the flow
+            first.later = _places(first.grey, second.grey, stride)
+            second.earlier = _places(second.grey, first.grey, stride)
         return first
 
     def padded() -> Iterator[_Evidence | None]:
@@ -135,16 +137,16 @@ def _with_flow(evidence: Iterable[_Evidence]) -> Iterator[_Evidence]:
     return filter(None, parallel(join, pairwise(padded()), BLOCK))
 
 
-def _places(grey: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Where each of a picture's cells is in another, as (height, width, 2) x and y."""
+def _places(grey: np.ndarray, other: np.ndarray, stride: int) -> np.ndarray:
+    """Where each of a picture's cells is in another, as (height, width, 2) x and y. A lower stride is finer and slower."""
     height, width = grey.shape
     places = np.empty((height, width, 2), np.float32)
     places[..., 0], places[..., 1] = np.arange(width), np.arange(height)[:, None]
     if min(height, width) >= FLOW_SIDE:
         flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         flow.setFinestScale(1)
-        flow.setPatchStride(6)  # this halves its time
-        places += flow.calc(grey, other, None)
+        flow.setPatchStride(stride)
+        places += flow.calc(grey, other, None)  # type: ignore[call-overload]
     return places
 
 
@@ -154,25 +156,29 @@ def _carry(last: _Carried | None, evidence: _Evidence, places: np.ndarray | None
     if last is None or places is None:
         sure = nothing if sure is None else sure
         return _Carried(cv2.max(sure, FADE * AT_ENDS), sure & BRIDGE, nothing, sure, cv2.countNonZero(sure))
-    trace = cv2.subtract(cv2.remap(last.trace, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), FADE)
+    trace = _less(cv2.remap(last.trace, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE), FADE)
     held = cv2.remap(last.held, places, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
-    moved = cv2.inRange(held, 1, 255)
+    moved = between(held, 1, 255)
     if sure is None:  # nothing expires before a mask has had its say
-        return _Carried(trace, cv2.max(cv2.subtract(held, 1), moved & 1), moved, last.seen, last.mass)
+        return _Carried(trace, cv2.max(_less(held, 1), moved & 1), moved, last.seen, last.mass)
     lost, smear = nothing, max(cv2.countNonZero(moved) / max(last.mass, 1), 1)  # flow leaves a trail behind a thing
     for box, piece, size in pieces(moved, 0.5):  # areas are compared and not places, since flow fails on fast things
         expected, before, now = (cv2.countNonZero(area[box]) / size**2 for area in (moved, last.seen, sure))
         is_back = last.lost[box].any() and now - before > LOST / 2  # the trail of a long loss is not expected back
         if expected / smear - now > LOST and size > SPECK and not is_back:
             lost[box] |= piece
-    held = cv2.max(cv2.subtract(held, 1) & lost, sure & BRIDGE)
+    held = cv2.max(_less(held, 1) & lost, sure & BRIDGE)
     return _Carried(cv2.max(trace, sure), held, lost, sure, cv2.countNonZero(held))
 
 
+def _less(values: np.ndarray, amount: int) -> np.ndarray:
+    return np.maximum(values, amount) - amount
+
+
 def _combine(evidence: _Evidence, past: _Carried, future: _Carried) -> Hidden:
-    likely = cv2.inRange(evidence.probability, round(255 * LIKELY), 255)
+    likely = between(evidence.probability, round(255 * LIKELY), 255)
     sure = np.zeros_like(likely) if evidence.sure is None else evidence.sure
-    closed = cv2.inRange(cv2.add(past.trace, future.trace), CLOSED, 255) & cv2.inRange(
+    closed = between(cv2.add(past.trace, future.trace), CLOSED, 255) & between(
         cv2.min(past.trace, future.trace), 1, 255
     )
     area = with_margin(sure | likely | closed, MARGIN)
@@ -188,9 +194,9 @@ def _most_probable(probability: np.ndarray, sure: np.ndarray) -> np.ndarray:
     found = np.zeros_like(sure)
     probability = cv2.threshold(probability, 255 * POSSIBLE, 0, cv2.THRESH_TOZERO)[1]
     for box, figure, size in figures(sure, pad=1) if probability.any() else ():
-        near = probability[box] & cv2.inRange(distance_to(figure), 0, size)
+        near = probability[box] & between(distance_to(figure), 0, size)
         at_least = np.bincount(near.ravel(), minlength=257)[::-1].cumsum()[::-1]
-        found[box] |= cv2.inRange(near, max(int(np.argmax(at_least <= DOUBT * size**2)), 1), 256)
+        found[box] |= between(near, max(int(np.argmax(at_least <= DOUBT * size**2)), 1), 256)
     return found
 
 
@@ -199,7 +205,7 @@ def _reason(sure: np.ndarray | None, likely: np.ndarray, lost: np.ndarray, area:
         return NOTHING
     if sure is None:
         return SKIPPED
-    much, near = 0.05 * cv2.countNonZero(sure), cv2.dilate(sure, np.ones((7, 7), np.uint8))
-    if cv2.countNonZero(lost & ~near) > much:
+    much, far = 0.05 * cv2.countNonZero(sure), between(cv2.dilate(sure, np.ones((7, 7), np.uint8)), 0, 0)
+    if cv2.countNonZero(lost & far) > much:
         return BRIDGED
-    return DOUBTFUL if cv2.countNonZero(likely & ~near) > much else None
+    return DOUBTFUL if cv2.countNonZero(likely & far) > much else None

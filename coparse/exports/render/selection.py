@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from coparse.exports.render.areas import between
 from coparse.media.images import relabel
 from coparse.media.video import Frame
 from coparse.results.records import FrameRecord
@@ -69,7 +70,7 @@ class Selection:
         instances, table = self.run.read_instances(self.video, record), np.zeros(1 << 16, np.uint8)
         table[list(self.objects)] = 255
         area |= table[instances]
-        alike, loose = _among(mask, self.object_labels) & ~area, cv2.inRange(instances, 0, 0)
+        alike, loose = _among(mask, self.object_labels) & ~area, between(instances, 0, 0)
         return Chosen(mask, area, alike & loose, alike & ~loose)
 
     def probability(self, record: FrameRecord, labels: frozenset[int], size: tuple[int, int]) -> np.ndarray:
