@@ -138,7 +138,7 @@ def _with_flow(evidence: Iterable[_Evidence]) -> Iterator[_Evidence]:
 
 
 def _places(grey: np.ndarray, other: np.ndarray, stride: int) -> np.ndarray:
-    """Where each of a picture's cells is in another, as (height, width, 2) x and y. A lower stride is finer and slower."""
+    """Where each of a picture's cells is in another, as (height, width, 2) x and y. A lower stride is finer."""
     height, width = grey.shape
     places = np.empty((height, width, 2), np.float32)
     places[..., 0], places[..., 1] = np.arange(width), np.arange(height)[:, None]
