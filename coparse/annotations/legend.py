@@ -1,14 +1,15 @@
 """The labels of a run: their ids, names, colours and descriptions."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from coparse.annotations.colours import BLACK, Colour, more_colours
+from coparse.annotations.colours import BLACK, Colour, choose_colours
 from coparse.errors import CoparseError
 
 UNLABELLED = "unlabelled"
@@ -71,6 +72,14 @@ class Legend:
         kept = {at: self._coloured(at) for at in self.ids}
         return Legend(kept | {at: Label(new[key]) for at, key in zip(free, sorted(new), strict=False)})
 
+    def coloured_apart(self, together: Iterable[Collection[int]]) -> "Legend":
+        """Give the labels that have no colour one that stands out from those that they share a video with."""
+        sets = set(map(frozenset, together))
+        company = Counter(label for shown in sets for label in shown for _ in shown)
+        bare = sorted(set(self.ids) - set(self._own), key=lambda at: (-company[at], at))
+        colours = self._own | choose_colours(self._own, bare, sets)
+        return Legend({at: replace(label, colour=colours[at]) for at, label in self.labels.items()})
+
     def id_of(self, text: str) -> int | None:
         """The id with this name or alias, whatever its letter case and spacing."""
         return self._index.get(fold(text))
@@ -92,9 +101,8 @@ class Legend:
     @cached_property
     def colours(self) -> np.ndarray:
         """(len(names), 3) uint8 RGB, all different, black first."""
-        colours = {0: BLACK} | {at: label.colour for at, label in self.labels.items() if label.colour}
-        bare = sorted(set(range(len(self.names))) - set(colours), key=lambda at: (at not in self.labels, at))
-        colours |= zip(bare, more_colours(list(colours.values()), len(bare)), strict=True)
+        bare = sorted(set(range(len(self.names))) - set(self._own), key=lambda at: (at not in self.labels, at))
+        colours = self._own | choose_colours(self._own, bare)
         return np.array([colours[at] for at in range(len(self.names))], np.uint8)
 
     def record(self) -> dict[str, Any]:
@@ -129,6 +137,10 @@ class Legend:
     def _index(self) -> dict[str, int]:
         spellings = {fold(text): at for at, label in self.labels.items() for text in (*label.aliases, label.name)}
         return spellings | {UNLABELLED: 0}
+
+    @property
+    def _own(self) -> dict[int, Colour]:
+        return {0: BLACK} | {at: label.colour for at, label in self.labels.items() if label.colour}
 
     def _coloured(self, at: int) -> Label:
         return replace(self.labels[at], colour=tuple(self.colours[at].tolist()))

@@ -60,7 +60,7 @@ def gather(
         video: frozenset(legend.id_of(tag) or 0 for tag in named) for video, named in given.items() if named is not None
     }
 
-    legend, placed = _hints(hints, found, legend, ids, complete)
+    legend, placed = _hints(hints, found, legend.coloured_apart(ids.values()), ids, complete)
     # Whether a video with no row shows only what its hints name.
     closed = known is None and (tags is not None or (fixed is None and bool(legend.ids)))
     if not legend.ids and len(ids) < len(found):
