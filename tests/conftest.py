@@ -63,6 +63,40 @@ def reference(laid_out, tmp_path_factory):
     return parse(*paths, truth=laid_out / "truth", out=root / "run", cache=root / "cache")
 
 
+@pytest.fixture(scope="module")
+def browser():
+    driver = pytest.importorskip("playwright.sync_api")
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    driver.expect.set_options(timeout=30_000)
+    with driver.sync_playwright() as started:
+        yield started.chromium.launch(executable_path=path, args=[*flags, "--no-first-run", "--disable-sync"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a file or an address. The test fails on a script error, a dialog, or a request for anything elsewhere."""
+    faults = []
+    with browser.new_context() as context:
+
+        def open_page(address, width=1280):
+            address, page = address.as_uri() if isinstance(address, Path) else address, context.new_page()
+            home = address.rpartition("/")[0]
+            page.set_viewport_size({"width": width, "height": 760})
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+            page.on(
+                "console", lambda said: said.type == "error" and "400" not in said.text and faults.append(said.text)
+            )
+            page.on("request", lambda asked: asked.url.startswith((home, "data:")) or faults.append(asked.url))
+            page.goto(address)
+            return page
+
+        yield open_page
+    assert not faults
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """A function from a data set's name to its folder under $COPARSE_DATA. It skips the test if there is none."""

@@ -101,7 +101,7 @@ class RunWriter:
             if report:
                 from coparse.report.page import write_report
 
-                write_report(run, examples, self.folder.path.name)
+                write_report(run, examples, self.folder.path.name, truth if run.metrics else None)
             for folder, _, files in os.walk(draft, topdown=False):
                 if not files:
                     with suppress(OSError):  # failed videos leave empty folders

@@ -1,110 +1,98 @@
-"""report.html: one page that opens from disk and fetches nothing but the pictures beside it."""
+"""report.html: the viewer as one page that opens from disk, and loads nothing but the files beside it."""
 
+import base64
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from coparse.annotations.truth import Truth
+from coparse.errors import VideoError
 from coparse.media.pictures import shrink, write_picture
-from coparse.results.records import Example, VideoRecord
+from coparse.media.video import Video
+from coparse.report import data
+from coparse.report.overlay import DELIVER, SIDE, write_still
+from coparse.report.regions import pack_regions
+from coparse.results.records import Example, FrameRecord
 from coparse.results.run import Run
-from coparse.results.tally import HEADLINE
+from coparse.system.workers import parallel
 
-POINTS = 100  # in each video's chart, at most
+VIEWER = Path(__file__).with_name("viewer")
 EXAMPLE_SIDE = 240
 EXAMPLES = 20  # for each label, at most
+PLACES = 40
 
 
-def write_report(run: Run, examples: Sequence[Example], title: str) -> None:
-    """Write the page and the examples' pictures into the run's folder. Videos come least confident first."""
-    flags = defaultdict(list)
-    for flag in run.flags:
-        flags[flag.video].append(f"{flag.label}: {flag.reason}")
-    videos = sorted(run.records.values(), key=lambda video: video.confidence)
-    colours = ["#c8ccd2", *(f"#{bytes(colour).hex()}" for colour in run.legend.colours[1:])]
-    pages = Environment(
-        loader=PackageLoader("coparse.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = pages.get_template("report.html").render(
-        title=title,
-        run=run,
-        frames=sum(video.frames for video in videos),
-        headline=HEADLINE,
-        labels=_labels(run, examples, colours),
-        data={
-            "names": run.labels,
-            "colours": colours,
-            "videos": [_video(run, video) | {"flags": flags[video.name]} for video in videos],
-        },
-    )
+def write_report(run: Run, examples: Sequence[Example], title: str, truth: Truth | None = None) -> None:
+    """Write the page, and what it needs beyond the files that each video's Overlay has left in report/."""
+    folder, places = run.path / "report", data.places(run)[:PLACES]
+    pictures, linked = _write_examples(run, examples), defaultdict(set)
+    for place in (*places, *(each for listed in pictures.values() for each in listed)):
+        linked[place["video"]].add(place["index"])
+    stems = list(parallel(lambda video: _write_video(run, video, linked[video], truth), run.videos))
+    (folder / "examples.json").write_text(json.dumps(pictures))
+    summary = data.summary(run, title, pictures, truth) | {"places": places}
+    summary["videos"] = [video | {"stem": stem} for video, stem in zip(summary["videos"], stems, strict=True)]
+    # Browsers refuse to import a file's modules from a page on disk, but take them as data: addresses.
+    modules = {
+        f"viewer/{path.name}": f"data:text/javascript;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        for path in sorted(VIEWER.glob("*.js"))
+    }
+    page = render_page(title, modules, "viewer/report.js", sorted(VIEWER.glob("*.css")), summary)
     (run.path / "report.html").write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _video(run: Run, video: VideoRecord) -> dict[str, Any]:
-    """What the page's script needs to draw one video's card."""
-    points = min(video.frames, POINTS)
-    sums, sizes = np.zeros((points, 1 + len(video.labels))), np.zeros((points, 1))  # the time, then the shares
-    doubts, start, stop = {}, 0.0, 0.0
-    for position, frame in enumerate(run.frames(video.name)):
-        start, stop = start if position else frame.time, frame.time
-        point = position * points // video.frames
-        sums[point] += (frame.time, *frame.shares)
-        sizes[point] += 1
-        if picture := video.doubts.get(frame.name):
-            confidence = round(frame.confidence, 3)
-            doubts[frame.name] = {"name": frame.name, "time": frame.time, "confidence": confidence, "picture": picture}
-    times, *series = (sums / sizes).T
-    columns = zip(video.labels, video.shares, video.confidences, series, strict=True)
-    return {
-        "name": video.name,
-        "frames": video.frames,
-        "confidence": round(video.confidence, 3),
-        "film": video.overlay,
-        "start": start,
-        "stop": stop,
-        "times": times.round(2).tolist(),
-        "doubts": [doubts[name] for name in video.doubts],
-        "labels": [
-            {
-                "id": label,
-                "share": round(share, 6),
-                "confidence": confidence and round(confidence, 3),
-                "series": np.rint(10_000 * shares).astype(int).tolist(),
-            }
-            for label, share, confidence, shares in columns
-            if share or label in (video.tags or ())
-        ],
-    }
+def render_page(
+    title: str, imports: dict[str, str], main: str, styles: Sequence[Path], summary: object = None, nonce: str = ""
+) -> str:
+    """The page that starts the module main. imports is its import map."""
+    pages = Environment(loader=FileSystemLoader(VIEWER), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    style = "".join(path.read_text(encoding="utf-8") for path in styles)
+    return pages.get_template("page.html").render(
+        title=title, imports=imports, main=main, style=style, summary=summary, nonce=nonce
+    )
 
 
-def _labels(run: Run, examples: Sequence[Example], colours: Sequence[str]) -> list[dict[str, Any]]:
-    """Each label's totals over the run, and the pictures of its representatives."""
-    pixels, mass, videos = np.zeros((3, len(run.labels)))
-    for video in run.records.values():
-        pixels[video.labels] += video.pixels
-        mass[video.labels] += video.mass
-        videos[video.labels] += np.sign(video.pixels)
-    pictures: dict[int, list[dict[str, str]]] = defaultdict(list)
+def _write_examples(run: Run, examples: Sequence[Example]) -> dict[str, list[dict[str, Any]]]:
+    """Return each label's pictures, by its name."""
+    pictures: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for example in examples:
-        if (rank := len(pictures[example.label])) < EXAMPLES:
-            name = f"label-{example.label}-{rank}.jpg"
+        if example.video in run.records and len(listed := pictures[run.labels[example.label]]) < EXAMPLES:
+            name = f"label-{example.label}-{len(listed)}.jpg"
             write_picture(run.path / "report" / name, shrink(example.picture, EXAMPLE_SIDE))
-            pictures[example.label].append({"picture": name, "video": example.video, "frame": example.frame})
-    return [
-        {
-            "name": run.labels[label],
-            "colour": colours[label],
-            "videos": int(videos[label]),
-            "share": pixels[label] / pixels.sum(),
-            "confidence": mass[label] / pixels[label] / 255 if pixels[label] else None,
-            "examples": pictures[label],
-        }
-        for label in run.legend.ids
-    ]
+            index = next(frame.index for frame in run.frames(example.video) if frame.name == example.frame)
+            listed.append({"picture": name, "video": example.video, "frame": example.frame, "index": index})
+    return pictures
+
+
+def _write_video(run: Run, video: str, linked: Collection[int], truth: Truth | None) -> str | None:
+    """Write a video's details, with the frames that links lead to, and its truth. Return its files' stem."""
+    if not run.records[video].doubts:
+        return None
+    stem, folder = next(iter(run.records[video].doubts.values())).partition("-")[0], run.path / "report"
+    script = (folder / f"{stem}.js").read_text().removeprefix(DELIVER)
+    held = {frame["index"] for frame in json.loads(script.replace(",\n]", "]"))}
+    frames = [frame for frame in run.frames(video) if frame.index in held or frame.index in linked]
+    more = list(_write_stills(run, video, [frame for frame in frames if frame.index not in held], folder / stem))
+    masks = ((f.index, truth.mask(video, f.name, f.index)) for f in frames) if truth and video in truth.videos else ()
+    true = {index: pack_regions(mask, side=SIDE) for index, mask in masks if mask is not None}
+    details = data.details(run, video) | {"film": run.records[video].overlay, "more": more, "truth": true}
+    (folder / f"{stem}-details.js").write_text(DELIVER + json.dumps(details, separators=(",", ":")))
+    return stem
+
+
+def _write_stills(run: Run, video: str, frames: Sequence[FrameRecord], stem: Path) -> Iterator[dict[str, Any]]:
+    """Frames that a thinned film lacks, if the source is a file that can be read again."""
+    if not frames:
+        return
+    with suppress(VideoError):
+        source = Video.from_record((record := run.records[video]).source)
+        for frame in frames:
+            path, mask = stem.with_name(f"{stem.name}-frame-{frame.index}.jpg"), run.read_mask(video, frame)
+            instances = run.read_instances(video, frame) if record.instances else None
+            yield write_still(path, frame.index, source.frame(frame.index).pixels, mask, instances)

@@ -18,17 +18,19 @@ def score(run: Run, truth: Truth) -> dict[str, Any]:
     unscoredVideos lists the videos that have truth but no masks. Truth that marks one object adds objectIoU: pooled
     over each video's frames, then averaged over the videos. If both have instances, instance_scores is added.
     """
-    total, objects, things = Tally(truth.names, run.legend), {}, []
+    total, objects, each, things = Tally(truth.names, run.legend), {}, {}, []
     videos = [video for video in truth.videos if video in run.records]
     for video, (tally, instances) in zip(videos, parallel(partial(_tally, run, truth), videos), strict=True):
         total.merge(tally)
         things.append(instances)
+        each[video] = tally.result()["mIoU"]
         if video in truth.objects and (found := tally.result()["classes"].get(truth.names[truth.objects[video]])):
             objects[video] = found["IoU"]
     if not total.frames:
         hint = did_you_mean(truth.videos[0], run.videos) if truth.videos else ""
         raise CoparseError(f"No frame of {run.path} has truth. Name the truth's folders and files as in masks/.{hint}")
     metrics = total.result() | {"unscoredVideos": [video for video in truth.videos if video not in run.records]}
+    metrics["mIoUByVideo"] = each
     if objects:
         metrics |= {"objectIoU": sum(objects.values()) / len(objects), "objectIoUByVideo": objects}
     return metrics | instance_scores(things, truth.names)

@@ -21,16 +21,12 @@ def overlay_of(video, masks, out, sureness=204):
     return record, [frame.time for frame in frames], [frame.to_ndarray(format="rgb24") for frame in frames]
 
 
-@pytest.mark.parametrize(
-    ("size", "film"), [((49, 65), (50, 130)), ((640, 360), (480, 540)), ((2160, 3840), (270, 960))]
-)
-def test_the_frame_lies_beside_its_labels(tmp_path, size, film):
+@pytest.mark.parametrize(("size", "film"), [((49, 65), (50, 66)), ((2160, 3840), (540, 960))])
+def test_the_film_holds_the_plain_frames(tmp_path, size, film):
     pixels, ids = scene(2, size)
-    _, _, pictures = overlay_of(Video("a", pixels), np.where(ids == 1, 0, ids).astype(np.uint8), tmp_path)
+    _, _, pictures = overlay_of(Video("a", pixels), ids, tmp_path)
     assert [picture.shape[:2] for picture in pictures] == [film] * 2
-    left, right = np.split(pictures[0].astype(int), 2, axis=1)
-    ball = film[0] // 2, film[1] // 8
-    assert np.abs([left[ball] - BALL, right[ball] - BALL, right[4, 10] - LEGEND.colours[3]]).max() < 20
+    assert np.abs(pictures[0][film[0] // 2, film[1] // 4].astype(int) - BALL).max() < 20
 
 
 def test_uneven_timing_is_kept(tmp_path):
@@ -42,7 +38,7 @@ def test_uneven_timing_is_kept(tmp_path):
 def test_a_still_is_a_picture(tmp_path):
     pixels, ids = scene(1)
     record, _, _ = overlay_of(Video("a", pixels[0]), ids, tmp_path)
-    assert [path.name for path in (tmp_path / "report").iterdir()] == [record.doubts["000000"]]
+    assert record.overlay is None and (tmp_path / "report" / record.doubts["000000"]).exists()
 
 
 @pytest.mark.parametrize(("promised", "most"), [(200, 10), (1, 35)])
