@@ -64,18 +64,18 @@ def clock(seconds: float) -> str:
     return f"{hours}:{minutes:02d}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
 
 
-def _write_pictures(folder: Path, video: Video, chosen: Sequence[Subshot]) -> dict[int, float]:
-    """Give the time in summary.mp4 at which each subshot begins, by its first frame."""
+def _write_pictures(folder: Path, video: Video, chosen: Sequence[Subshot]) -> dict[int, list[float]]:
+    """Give the times of each subshot's frames in summary.mp4, by its first frame."""
     times = video.times
     owners: dict[int, Subshot] = {}
     for each in chosen:
         owners |= {at: each for at in range(each.first, each.last + 1) if abs(times[at] - each.time) <= REACH}
-    seeks: dict[int, float] = {}
+    seeks: dict[int, list[float]] = {}
     now = 0.0
     with VideoWriter(folder / "summary.mp4") as film:
         frames = replace(video, sampling=_Only(wanted=frozenset(owners))).frames()
         for frame in track(frames, "Writing the summary", len(owners)):
-            seeks.setdefault(owners[frame.index].first, now)
+            seeks.setdefault(owners[frame.index].first, []).append(now)
             if frame.index == owners[frame.index].index:
                 write_picture(folder / "frames" / video.name / f"{frame.name}.jpg", frame.pixels, 95)
             film.write(shrink(frame.pixels, FILM_SIDE), now)

@@ -126,3 +126,13 @@ def test_a_real_clip_with_its_gaze(real_data, tmp_path):
     clip = real_data("gaze") / "clip"
     summary = coparse.summarize(clip / "worldCamera.mp4", tmp_path, gaze=clip / "gazeData_world.tsv", count=3)
     assert 2 <= len(summary.times) <= 3 and all(each.fixated for each in summary.subshots)
+
+
+def test_play_stops_at_the_end_of_its_own_moment(here, visit):
+    chosen(count=4)
+    page = visit(here / "out/storyboard.html")
+    play = page.get_by_text("Play").nth(1)
+    play.click()
+    last = float(play.get_attribute("data-last"))
+    page.wait_for_function(f"film.paused && Math.abs(film.currentTime - {last}) < 0.01")
+    assert float(play.get_attribute("data-first")) < last < page.evaluate("film.duration") - 0.2
