@@ -18,6 +18,7 @@ _HOMES = {
     "foreground": "coparse.assist.foreground.api",
     "summarize": "coparse.assist.summary.api",
     "cutout": "coparse.assist.cutout.api",
+    "Editor": "coparse.editor.editor",
     "Run": "coparse.results.run",
     "Hint": "coparse.annotations.hints",
     "CoparseError": "coparse.errors",

@@ -16,7 +16,8 @@ LAYERS = [
     "results",
     "report exports",
     "pipeline assist",
-    "api",
+    "api editor",
+    "review",
     "cli",
 ]
 DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}

@@ -75,6 +75,9 @@ class Inputs:
     def record(self) -> dict[str, Any]:
         """Those that run.json can hold: arrays, hints and tags given in Python are left out."""
         values = vars(self) | vars(self.sampling) | {"model": self.model and self.model.folder}
+        values["directory"] = Path.cwd()  # which the other paths start from
+        if self.hints and not isinstance(self.hints, str | Path):
+            values["hints"] = True  # so that an editor does not take the run for one without
         return {name: value for name, value in values.items() if isinstance(value, str | Path | int | float | list)}
 
     def _known(self, cache: Path) -> Collection:

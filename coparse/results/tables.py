@@ -1,7 +1,7 @@
 """Tables that open safely in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from coparse.annotations.naming import spelt
@@ -23,19 +23,18 @@ def write_tables(run: Run) -> None:
     """Write a run's tables into its folder. One that sought no objects has no tracks and no counts."""
     cover = "video", "frame", "time", "label", "pixels", "share", "confidence"
     write_table(run.path / "cover.csv", cover, _cover_rows(run))
-    write_table(run.path / "tags.csv", ("video", "tags"), _tag_rows(run))
+    write_tags(run.path / "tags.csv", {**run.tags, **dict.fromkeys(run.failed)})  # tags= needs a row for each
     if run.instances:
         counts = ((video, label, *count) for video, each in run.counts.items() for label, count in each.items())
         write_table(run.path / "counts.csv", ("video", "label", *Count._fields), counts)
         write_table(run.path / "tracks.csv", ("video", *Detection._fields), _track_rows(run))
 
 
-def _tag_rows(run: Run) -> Iterator[tuple[str, str]]:
-    """Every video needs a row for tags= to take the table, so one that failed has "?"."""
-    cells = {video: joined(tags) for video, tags in run.tags.items()} | dict.fromkeys(run.failed, UNKNOWN)
-    for video, cell in cells.items():
-        name = spelt(video)
-        yield f"./{name}" if inert(name) != name else name, cell
+def write_tags(path: Path, tags: Mapping[str, Sequence[str] | None]) -> None:
+    """Write a table that tags= reads. None is for a video whose tags are not known."""
+    names = (f"./{name}" if inert(name) != name else name for name in map(spelt, tags))
+    cells = (UNKNOWN if each is None else joined(each) for each in tags.values())
+    write_table(path, ("video", "tags"), zip(names, cells, strict=True))
 
 
 def _track_rows(run: Run) -> Iterator[tuple[object, ...]]:

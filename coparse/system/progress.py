@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from contextvars import ContextVar
+from typing import NamedTuple, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
@@ -13,9 +14,38 @@ T = TypeVar("T")
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+class Step(NamedTuple):
+    description: str
+    done: float
+    total: float | None
+
+
+_watcher: ContextVar[Callable[[Step], None] | None] = ContextVar("watcher", default=None)
+
+
+@contextmanager
+def watched(watcher: Callable[[Step], None]) -> Iterator[None]:
+    """Send the block's progress to a function in place of the console. By raising an error, it stops the work."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
 @contextmanager
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Show a bar, and yield the function that advances it. Any thread may call that."""
+    if watcher := _watcher.get():
+        count = 0.0
+
+        def advance(steps: float) -> None:
+            nonlocal count
+            watcher(Step(description, count := count + steps, total))
+
+        advance(0)
+        yield advance
+        return
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=console, refresh_per_second=4) as bar:
         task = bar.add_task(escape(description), total=total)

@@ -1,0 +1,1 @@
+"""Correct a run while looking at it."""
