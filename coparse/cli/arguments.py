@@ -14,7 +14,7 @@ from coparse.settings import literal
 TEXT = {
     *("videos", "tags", "out", "hints", "labels", "truth", "model", "ignore", "video_column", "tags_column"),
     *("checkpoint", "cache", "run", "data", "image", "strokes", "video", "gaze", "label"),
-    *("points", "group", "only", "colour"),
+    *("points", "group", "only", "colour", "edits"),
 }
 QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
 

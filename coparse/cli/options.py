@@ -12,5 +12,6 @@ def read_options(cfg: DictConfig, command: str, **required: str) -> Any:
     if any(cfg[name] is None for name in required):
         *others, last = (f"{name}=" for name in required)
         example = " ".join(f"{name}={value}" for name, value in required.items())
-        raise CoparseError(f"Give {', '.join(others)} and {last}, as in: coparse {command} {example}")
+        names = f"{', '.join(others)} and {last}" if others else last
+        raise CoparseError(f"Give {names}, as in: coparse {command} {example}")
     return OmegaConf.to_container(cfg, resolve=True)

@@ -1,0 +1,1 @@
+"""`coparse review`: the viewer on a live editor, served to this machine alone."""
