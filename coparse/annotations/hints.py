@@ -1,6 +1,7 @@
 """A hint: an area of one frame that the user has labelled."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -63,3 +64,17 @@ class Hint:
         return solid | (
             (cover > 1e-6) & ~near_solid
         )  # broad parts keep their size, and thin ones every cell they touch
+
+
+def group_labels(hints: Iterable[Hint]) -> dict[int, int]:
+    """Each group's label: that of its first hint that has one, or else 0."""
+    labels: dict[int, int] = {}
+    for hint in hints:
+        if hint.group is not None:
+            labels[hint.group] = labels.get(hint.group) or hint.label
+    return labels
+
+
+def takes_away(hint: Hint, groups: dict[int, int]) -> bool:
+    """Whether it only says that its area is no part of its group's object."""
+    return not hint.label and hint.group is not None and groups[hint.group] > 0

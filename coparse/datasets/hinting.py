@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from coparse.annotations import conflicts
-from coparse.annotations.hints import Hint
+from coparse.annotations.hints import Hint, group_labels, takes_away
 from coparse.annotations.legend import Legend
 from coparse.errors import CoparseError, VideoError
 from coparse.media.video import Video
@@ -13,11 +13,11 @@ from coparse.media.video import Video
 
 def check_hints(video: Video, hints: Sequence[Hint], legend: Legend, complete: bool) -> None:
     """Refuse any hint that could not be obeyed on its own frame."""
-    frames = defaultdict(list)
+    frames, groups = defaultdict(list), group_labels(hints)
     for hint in hints:
         if hint.label and hint.label not in legend.ids:
             raise CoparseError(f"{hint.source}: the id {hint.label} is not in the legend. Use one of {legend.ids}.")
-        if complete and not hint.label:
+        if complete and not hint.label and not takes_away(hint, groups):
             raise CoparseError(f"{hint.source}: marks background, but complete=true gives every pixel a tag. Drop one.")
         frames[hint.frame].append(hint)
     with suppress(VideoError):  # such a video fails on its own, later

@@ -60,6 +60,7 @@ def gather(
         video: frozenset(legend.id_of(tag) or 0 for tag in named) for video, named in given.items() if named is not None
     }
 
+    offered = frozenset(legend.ids if known or not ids else set().union(*ids.values()))
     legend, placed = _hints(hints, found, legend.coloured_apart(ids.values()), ids, complete)
     # Whether a video with no row shows only what its hints name.
     closed = known is None and (tags is not None or (fixed is None and bool(legend.ids)))
@@ -79,7 +80,8 @@ def gather(
     if complete and (empty := next((video for video, shown in ids.items() if not shown), None)):
         raise CoparseError(f'"{empty}" is marked as empty, but complete=true gives every pixel a tag. Drop one.')
     true = None if truth is None else open_truth(truth, legend, found, ids, complete)
-    return Collection(tuple(found), legend, ids, complete, {name: tuple(each) for name, each in placed.items()}, true)
+    drawn = {name: tuple(each) for name, each in placed.items()}
+    return Collection(tuple(found), legend, ids, complete, drawn, true, offered=offered)
 
 
 def _find(videos: Videos, entries: Sequence[Entry], sampling: Sampling, stills: bool, skip: set[Path]) -> list[Video]:

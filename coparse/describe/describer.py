@@ -131,7 +131,7 @@ class Describer:
                 advance(video.estimated_frames)
                 return
             sizes = Sizes.of(video.size, self.settings.patches)
-            read = partial(self._frames, video, detailed_size(video.size, min(video.estimated_frames, SPAN)))
+            read = partial(self.detailed, video)
 
             def complete(numbered: tuple[int, Footage]) -> None:
                 number, footage = numbered
@@ -144,6 +144,10 @@ class Describer:
 
             spans = sum(1 for _ in parallel(complete, enumerate(split(self._frames(video, sizes.work)))))
             store(description.span_count, spans)
+
+    def detailed(self, video: Video, first: int) -> Generator[Frame, None, None]:
+        """The frames from an index on, as objects are sought in them."""
+        return self._frames(video, detailed_size(video.size, min(video.estimated_frames, SPAN)), first)
 
     def _frames(self, video: Video, size: Size, first: int = 0) -> Generator[Frame, None, None]:
         """The frames at a size, with what is ignored painted out, so that it sways nothing."""

@@ -37,7 +37,8 @@ class Edits:
 
     def applied(self, collection: Collection) -> Collection:
         tags = {video: shown for video in self.tags if (shown := self.shown(video)) is not None}
-        return replace(collection, legend=self.legend, tags=tags, hints=self.hints)
+        offered = None if collection.offered is None else collection.offered.union(*filter(None, self.tags.values()))
+        return replace(collection, legend=self.legend, tags=tags, hints=self.hints, offered=offered)
 
     @cached_property
     def digest(self) -> str:

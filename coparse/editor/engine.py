@@ -53,7 +53,8 @@ class Engine:
         pipeline = self._for(collection)
         sample = pipeline.sample(collection.videos)
         with library_threads(cores()), progress("Learning", 1):
-            return dict(pipeline.labeller.learn(list(sample.values()), pipeline.task).tensors)
+            tensors = pipeline.labeller.learn(list(sample.values()), pipeline.task).tensors
+        return pipeline.learn_hints(tensors, collection.videos)
 
     def painter(self, collection: Collection, video: Video, learned: Tensors) -> Painter:
         self._describe(video)

@@ -1,1 +1,1 @@
-"""Turn what was drawn into constraints on the labels."""
+"""Correct a result from what was drawn: this object, and this kind."""

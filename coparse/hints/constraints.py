@@ -42,7 +42,7 @@ def constraints_of(
 ) -> tuple[Constraints, Constraints]:
     """Of the supervoxels, and of the patches. opened says which labels the video may show."""
     regions = _Cells(len(span.pooling.sizes), opened)
-    patches = _Cells(span.patches.scales.size if (frames := _frames(span, hints)) else 0, opened)
+    patches = _Cells(span.patches.scales.size if (frames := hinted_frames(span, hints)) else 0, opened)
     for at in frames:
         areas = [(hint, hint.area(span.ids.shape[1:])) for hint in hints[span.timeline.indices[at]]]
         regions.add(span.ids[at], np.ones(span.ids.shape[1:]), areas)
@@ -85,7 +85,7 @@ def _astray(patches: "_Cells", features: Tensor, grid: tuple[int, ...]) -> np.nd
     return drawn[outvoted & ~alike]
 
 
-def _frames(span: Span, hints: Mapping[int, Sequence[Hint]]) -> list[int]:
+def hinted_frames(span: Span, hints: Mapping[int, Sequence[Hint]]) -> list[int]:
     """The positions of the hinted frames, thinned evenly for each label, so that a rare one is not passed over."""
     places = defaultdict(list)
     for at, index in enumerate(span.timeline.indices.tolist()):

@@ -1,14 +1,16 @@
 """Make a frame's own mask follow its hints to the pixel."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from coparse.annotations.hints import Hint
+from coparse.annotations.hints import Hint, takes_away
 from coparse.media.images import resize
+
+BOXED = 0.7  # an object with less of itself in its label's boxes is another of that kind
 
 
 def by_frame(hints: Sequence[Hint]) -> dict[int, list[Hint]]:
@@ -19,13 +21,41 @@ def by_frame(hints: Sequence[Hint]) -> dict[int, list[Hint]]:
     return dict(frames)
 
 
+def stated(hints: Sequence[Hint], groups: dict[int, int]) -> list[Hint]:
+    """Those that say which label is there."""
+    return [hint for hint in hints if not takes_away(hint, groups)]
+
+
+def denials(
+    hints: Sequence[Hint], groups: dict[int, int], numbers: Mapping[int | None, int], ids: np.ndarray
+) -> dict[int, np.ndarray]:
+    """Where a frame's labels are not: outside their boxes that have no group, and in what is taken from an object.
+
+    Other objects keep their label there. ids is the frame's objects, and numbers holds each group's.
+    """
+    denied = {}
+    for label in {hint.label for hint in hints if hint.box and hint.group is None}:
+        boxed = np.any([hint.area(ids.shape) for hint in hints if hint.box and hint.label == label], axis=0)
+        others = np.bincount(ids.ravel(), boxed.ravel()) < BOXED * np.bincount(ids.ravel())
+        denied[label] = ~boxed & ~(others[ids] & (ids > 0))
+    for hint in hints:
+        if hint.group is not None and takes_away(hint, groups):
+            area = hint.area(ids.shape) & np.isin(ids, (0, numbers.get(hint.group, 0)))
+            denied[groups[hint.group]] = denied.get(groups[hint.group], False) | area
+    return denied
+
+
 def enforce(
-    columns: np.ndarray, scores: np.ndarray, hints: Sequence[Hint], labels: Sequence[int], complete: bool
+    columns: np.ndarray,
+    scores: np.ndarray,
+    hints: Sequence[Hint],
+    denied: Mapping[int, np.ndarray],
+    labels: Sequence[int],
+    complete: bool,
 ) -> None:
     """Change a frame's mask of columns, and its reduced scores, in place."""
     boxes = [(labels.index(hint.label), hint) for hint in hints if hint.box]
-    if boxes:
-        _keep_in_boxes(columns, scores, boxes, complete)
+    _keep_within(columns, scores, {labels.index(label): ~area for label, area in denied.items()}, complete)
     settled = np.zeros(columns.shape, bool)
     for hint in hints:
         if not hint.box:
@@ -41,11 +71,8 @@ def enforce(
         settled |= area & (columns == column)
 
 
-def _keep_in_boxes(columns: np.ndarray, scores: np.ndarray, boxes: Sequence[tuple[int, Hint]], complete: bool) -> None:
-    """What lies outside its label's boxes goes to the likeliest label that may be there, or else to the nearest."""
-    within = {column: np.zeros(columns.shape, bool) for column, _ in boxes}
-    for column, hint in boxes:
-        within[column] |= hint.area(columns.shape)
+def _keep_within(columns: np.ndarray, scores: np.ndarray, within: Mapping[int, np.ndarray], complete: bool) -> None:
+    """What lies outside its column's area goes to the likeliest label that may be there, or else to the nearest."""
     stray = np.zeros(columns.shape, bool)
     for column, area in within.items():
         stray |= (columns == column) & ~area

@@ -119,6 +119,7 @@ def widen(logits: Tensor, columns: Sequence[int], width: int, floor: float = -to
 
 class Labeller(ABC):
     uses_objects: ClassVar[bool] = False  # if so, objects are found, its bags hold them, and the run has instances
+    reads_hints: ClassVar[bool] = True  # if so, its bags hold marks and boxes. Hints correct its result either way
 
     @abstractmethod
     def learn(self, bags: Sequence[Bag], task: Task) -> Learned: ...

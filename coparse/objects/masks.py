@@ -3,6 +3,7 @@
 A box is an array of its left, top, right and bottom, as shares of the frame's width and height. It may reach past them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -87,6 +88,18 @@ class Mask:
     def iou(self, other: "Mask") -> float:
         both = self.shared(other)
         return both and both / float(np.maximum(self.coarse, other.coarse).mean())
+
+
+def union(masks: Sequence[Mask]) -> Mask:
+    if len(masks) == 1:
+        return masks[0]
+    window = box_round(np.concatenate([mask.window for mask in masks]))
+    return Mask.of(window, np.max([mask.over(window, (GRID, GRID)) for mask in masks], axis=0))
+
+
+def box_round(corners: np.ndarray) -> Box:
+    """Of points or boxes, end to end."""
+    return np.concatenate([corners.reshape(-1, 2).min(axis=0), corners.reshape(-1, 2).max(axis=0)])
 
 
 def sides_of(box: Box) -> np.ndarray:

@@ -19,6 +19,7 @@ class Layer:
     confidence: float
     number: int  # its id, or 0 if it is scenery
     parts: tuple[int, ...] = ()  # the columns that show through it, as a face does through a person
+    hinted: bool = False  # if so, the user has given its label
 
 
 def lay(layers: tuple[Layer, ...], at: int, columns: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -26,8 +26,8 @@ class Painter:
     video: Video
     description: Description
     refiner: type[Refiner]
-    unaries: Callable[[Span], Unaries]
-    enforce: Callable[[int, np.ndarray, np.ndarray, tuple[int, ...]], None]  # a frame's index, columns, scores, labels
+    unaries: Callable[[Span, int | None], Unaries]  # given a position, they need serve for that frame alone
+    enforce: Callable[[int, np.ndarray, np.ndarray, np.ndarray | None, tuple[int, ...]], None]  # see _paint
     _last: tuple[Span, Refiner] | None = field(default=None, init=False)  # kept for the next frame that is asked for
 
     def frames(self) -> Generator[Painted, None, None]:
@@ -35,22 +35,32 @@ class Painter:
 
     def frame(self, index: int) -> Painted:
         """The frame with this index in the source, as `frames` gives it. It costs at most two spans' keyframes."""
-        number = bisect_left(self._indices, index, key=lambda indices: indices[-1])
-        if number == len(self._indices) or index not in self._indices[number]:
-            raise CoparseError(f'Frame {index} of "{self.video.name}" is not among those that were labelled.')
+        number, at = self.locate(index)
         if not (last := self._last) or last[0].number != number:
             last = span, refiner = self._prepare(Span(self.description, number))
             if span.timeline.continues:
                 refiner.follow(self._prepare(Span(self.description, number - 1))[1])
             self._last = last
-        return self._paint(last[1], self._indices[number].index(index), self.video.frame(index))
+        return self._paint(last[1], at, self.video.frame(index))
+
+    def sketch(self, span: Span, frame: Frame) -> Painted:
+        """One frame of a span, from the few keyframes round it, and without a look at the span before."""
+        at = self.locate(frame.index)[1]
+        return self._paint(self.refiner(span, self.unaries(span, at)), at, frame)
+
+    def locate(self, index: int) -> tuple[int, int]:
+        """The number of a frame's span, and its position there."""
+        number = bisect_left(self._indices, index, key=lambda indices: indices[-1])
+        if number == len(self._indices) or index not in self._indices[number]:
+            raise CoparseError(f'Frame {index} of "{self.video.name}" is not among those that were labelled.')
+        return number, self._indices[number].index(index)
 
     @remembered
     def _indices(self) -> list[list[int]]:
         return [span.timeline.indices.tolist() for span in self.description.spans()]
 
     def _prepare(self, span: Span) -> tuple[Span, Refiner]:
-        return span, self.refiner(span, self.unaries(span))
+        return span, self.refiner(span, self.unaries(span, None))
 
     def _in_order(self) -> Iterator[tuple[Refiner, int, Frame]]:
         frames, earlier = self.video.frames(), None
@@ -68,7 +78,7 @@ class Painter:
         columns, scores = refiner(at, frame.pixels)
         ids = None if refiner.layers is None else lay(refiner.layers, at, columns, scores)
         laid = columns.copy() if refiner.layers else None
-        self.enforce(frame.index, columns, scores, refiner.labels)
+        self.enforce(frame.index, columns, scores, ids, refiner.labels)
         if ids is not None and laid is not None:
             ids[columns != laid] = 0
         return Painted(frame, relabel(columns, refiner.labels), scores, refiner.labels, ids)

@@ -1,6 +1,6 @@
 """Propagate the keyframes' probabilities to the other frames of a span."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from coparse.paint.kernels import blend
 NEIGHBOUR = 3  # the weight of a neighbouring keyframe at full flow confidence, where a keyframe's own is 1
 
 
-def propagate(maps: Sequence[np.ndarray], motion: Motion, at: int) -> np.ndarray:
+def propagate(maps: Mapping[int, np.ndarray], motion: Motion, at: int) -> np.ndarray:
     """Blend the maps of the keyframes on each side of a position, by their nearness and by the flow confidence.
 
     At a keyframe, those are its two neighbours.
@@ -19,7 +19,7 @@ def propagate(maps: Sequence[np.ndarray], motion: Motion, at: int) -> np.ndarray
     return blend(maps[before], maps[after], motion.flow[at], motion.confidence[at], nearness)
 
 
-def smooth_in_time(maps: Sequence[np.ndarray], motion: Motion, number: int) -> np.ndarray:
+def smooth_in_time(maps: Mapping[int, np.ndarray], motion: Motion, number: int) -> np.ndarray:
     """A keyframe's map, mixed with its neighbours' wherever they show the same thing. This is what stops flicker."""
     at = motion.keyframes[number]
     theirs = (motion.confidence[at].sum(axis=0) // 2).astype(np.uint8)

@@ -1,8 +1,8 @@
 """A refiner turns one span's scores into the masks of its frames."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -28,8 +28,10 @@ class Unaries:
     labels: tuple[int, ...]
     logits: Tensor  # (patches or supervoxels, columns), with -inf for what is ruled out
     allowed: np.ndarray  # (supervoxels, columns) bool
-    retouch: Callable[[np.ndarray, int, np.ndarray], np.ndarray] | None = None  # see hints.retouch
     layers: tuple[Layer, ...] | None = None  # the objects to lay over each frame. None where none are sought
+    # By keyframe, from hints: finer (columns, h, w) probabilities, and the (h, w) share of them that is used.
+    corrections: Mapping[int, tuple[Tensor, Tensor]] = field(default_factory=dict)
+    only: int | None = None  # the one position that will be painted
 
 
 class Refiner(ABC):
@@ -69,12 +71,14 @@ class CrfRefiner(Refiner):
 
     def __init__(self, span: Span, unaries: Unaries) -> None:
         super().__init__(span, unaries)
-        logits, retouch, allowed = unaries.logits, unaries.retouch, None if unaries.allowed.all() else unaries.allowed
+        logits, allowed = unaries.logits, None if unaries.allowed.all() else unaries.allowed
         self.motion, self.keys = span.motion, {at: number for number, at in enumerate(span.timeline.keyframes.tolist())}
         self.fixed = None if allowed is None else (span.ids, allowed)
         texture = torch.from_numpy(span.patches.texture)
         raw = logits.T.contiguous().softmax(dim=0).view(-1, *texture.shape[:3])  # (columns, keyframes, h, w)
         self.used = _of_use(raw, allowed)  # the maps below have a plane for these columns alone
+        for corrected, _ in unaries.corrections.values():
+            self.used |= _of_use(corrected, None)
         raw = raw[torch.from_numpy(self.used)].transpose(0, 1)
         self.size, reduced = span.pictures.decode(0).shape[:2], self.motion.confidence.shape[2:]
         self.patch = self.size[1] / raw.shape[3]
@@ -82,13 +86,19 @@ class CrfRefiner(Refiner):
         patch = (small[0] * small[1] / min(raw.shape[2] * raw.shape[3], HALO_GRID)) ** 0.5
 
         def smooth(number: int) -> np.ndarray:
-            return rescale(_bytes(smooth_by_texture(raw[number], texture[number])), small)
+            return correct(rescale(_bytes(smooth_by_texture(raw[number], texture[number])), small), number)
+
+        def correct(maps: np.ndarray, number: int) -> np.ndarray:
+            if number not in unaries.corrections:
+                return maps
+            corrected, share = unaries.corrections[number]
+            planes = rescale(_bytes(torch.cat([share[None], corrected[self.used] * share])), maps.shape[1:])
+            return (maps * (1 - planes[0] / np.float32(255)) + planes[1:]).clip(max=255).astype(np.uint8)
 
         def sharpen(number: int) -> tuple[np.ndarray, np.ndarray]:
             """Sharpening makes every pixel sure, so the scores that are kept are half the method's own."""
-            prior, own = smooth_in_time(smoothed, self.motion, number), rescale(_bytes(raw[number]), reduced)
-            if retouch:
-                prior, own = retouch(prior, number, self.used), retouch(own, number, self.used)
+            prior = smooth_in_time(smoothed, self.motion, number)
+            own = correct(rescale(_bytes(raw[number]), reduced), number)
             sharp = WIDE(
                 self._constrain(prior, span.timeline.keyframes[number]),
                 resize_quickly(span.pictures.decode(number), small),
@@ -96,20 +106,24 @@ class CrfRefiner(Refiner):
             )
             return sharp, (rescale(sharp, reduced) >> 1) + (own >> 1)
 
-        smoothed = list(parallel(smooth, range(len(raw))))
-        self.sharp, self.soft = map(list, zip(*parallel(sharpen, range(len(raw))), strict=True))
+        wide, near = (keyframes_for(span.timeline.keyframes, unaries.only, margin) for margin in (1, 0))
+        smoothed = dict(zip(wide, parallel(smooth, wide), strict=True))
+        self.sharp, self.soft = (
+            dict(zip(near, maps, strict=True)) for maps in zip(*parallel(sharpen, near), strict=True)
+        )
 
     def follow(self, earlier: Self) -> None:
         """Take the shared first frame from the span before in the same shot, so that no label jumps where they meet."""
-        used = self.used | _spread(earlier.sharp[-1], earlier.used).any(axis=(1, 2))
-        for maps, last in ((self.sharp, earlier.sharp[-1]), (self.soft, earlier.soft[-1])):
+        end = max(earlier.sharp)
+        used = self.used | _spread(earlier.sharp[end], earlier.used).any(axis=(1, 2))
+        for maps, last in ((self.sharp, earlier.sharp[end]), (self.soft, earlier.soft[end])):
             if (used != self.used).any():
-                maps[:] = [_spread(each, self.used)[used] for each in maps]
+                maps.update({number: _spread(each, self.used)[used] for number, each in maps.items()})
             maps[0] = _spread(last, earlier.used)[used]
         self.used = used
 
     def __call__(self, at: int, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        def here(maps: list[np.ndarray]) -> np.ndarray:
+        def here(maps: Mapping[int, np.ndarray]) -> np.ndarray:
             return self._constrain(maps[self.keys[at]] if at in self.keys else propagate(maps, self.motion, at), at)
 
         pixels = brighten(pixels)
@@ -126,6 +140,14 @@ class CrfRefiner(Refiner):
         probabilities, kept = probabilities.copy(), allowed[ids[bound]].T * (probabilities[:, bound] + 1.0)
         probabilities[:, bound] = 230 * kept / kept.sum(axis=0) + 0.1 * probabilities[:, bound]
         return probabilities
+
+
+def keyframes_for(keyframes: np.ndarray, only: int | None, margin: int) -> range:
+    """The numbers of all keyframes, or of those that one position is painted from and a margin more on each side."""
+    if only is None:
+        return range(len(keyframes))
+    before, after = int(keyframes.searchsorted(only, "right")) - 1, int(keyframes.searchsorted(only))
+    return range(max(before - margin, 0), min(after + 1 + margin, len(keyframes)))
 
 
 def _of_use(probabilities: Tensor, allowed: np.ndarray | None) -> np.ndarray:

@@ -168,7 +168,8 @@ class _Stages:
         with library_threads(cores()), progress("Learning", 1) as advance:
             learned = self.pipeline.labeller.learn(list(sample.values()), self.pipeline.task)
             advance(1)
-        return dict(learned.tensors), self.pipeline.examples(learned, sample) if examples else ()
+        tensors = self.pipeline.learn_hints(learned.tensors, self.videos)
+        return tensors, self.pipeline.examples(learned, sample) if examples else ()
 
     def paint(self, learned: Mapping[str, Tensor], writer: RunWriter, overlays: bool) -> None:
         def write(video: Video, advance: Advance) -> None:

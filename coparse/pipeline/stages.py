@@ -1,15 +1,17 @@
 """The three stages on one collection: describe each video, learn from a sample of them all, and paint each video."""
 
 from collections import ChainMap, Counter, defaultdict
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from coparse.annotations.hints import Hint, group_labels
 from coparse.collection import Collection
 from coparse.describe.cache import Cache
 from coparse.describe.describer import Describer
@@ -17,12 +19,15 @@ from coparse.describe.description import Description, Span
 from coparse.describe.identities import Identities, identify
 from coparse.describe.networks import Networks
 from coparse.describe.words import embed_words
-from coparse.hints.enforce import by_frame
-from coparse.hints.exemplars import gather_exemplars
+from coparse.hints.enforce import by_frame, stated
+from coparse.hints.kinds import PREFIX, Examples
+from coparse.hints.objects import HintedObjects
+from coparse.hints.outlines import Outliner
 from coparse.labellers.base import Bag, Learned, Task, Verdict
 from coparse.labellers.build import build_labeller
 from coparse.labellers.lexicon import Lexicon
 from coparse.media.video import Video
+from coparse.networks.classes import kind_of
 from coparse.networks.classifier import Classifier, load_classifier
 from coparse.networks.detector import detector_classes
 from coparse.networks.vocabulary import WORDS
@@ -30,6 +35,7 @@ from coparse.paint.painted import Painted
 from coparse.paint.painter import Painter
 from coparse.paint.refiners import CrfRefiner, Refiner, RegionRefiner
 from coparse.pipeline.bags import make_bag
+from coparse.pipeline.corrections import Corrections
 from coparse.pipeline.decisions import Decisions
 from coparse.pipeline.examples import pictures_of
 from coparse.results.records import Example
@@ -41,7 +47,11 @@ from coparse.system.workers import cores, parallel
 SAMPLE = 60_000  # regions that are learned from, over all videos
 SAMPLE_VIDEOS = 4000  # the most videos that they come from
 VIDEO_SAMPLE = 3000  # regions by which one video, or one section of a long one, is decided
+KEPT_VIDEOS = 100  # the most whose hints are remembered, for when one video's change
 EXAMPLES = 10  # pictures for each label
+NAMES = PREFIX + "names"  # among the tensors: the labels that the method is not asked about
+
+T = TypeVar("T")
 
 
 class Pipeline:
@@ -61,6 +71,7 @@ class Pipeline:
         described = replace(settings, objects=replace(settings.objects, find=finding))
         self.describer = Describer(described, self.classifier, self.networks, self.cache, collection.ignore)
         self._sampled: dict[Video, Bag] = {}  # bags that were learned from, and are large enough to decide by
+        self._kept: dict[object, tuple[object, Any]] = {}  # what a further hint can use again, and what it came from
         self.identities = lru_cache(maxsize=2 * cores())(self._identify)
 
     @cached_property
@@ -101,7 +112,7 @@ class Pipeline:
     def bag(self, video: Video, size: int = VIDEO_SAMPLE, section: Description | None = None) -> Bag:
         """A described video, or one section of it, as a method sees it."""
         collection, section = self.collection, section or self.describer.description(video)
-        tags, hints = collection.tags.get(video.name), collection.hints.get(video.name, ())
+        tags, hints = collection.tags.get(video.name), self._read_by_method(video)
         return make_bag(section, tags, hints, collection.ignore, self.words, self.task, size, self.identities(video))
 
     def sample(self, videos: Sequence[Video]) -> dict[Video, Bag]:
@@ -142,32 +153,125 @@ class Pipeline:
     def paint(self, video: Video, learned: Mapping[str, Tensor]) -> Generator[Painted, None, None]:
         return self.painter(video, learned).frames()
 
+    def learn_hints(self, learned: Mapping[str, Tensor], videos: Sequence[Video]) -> dict[str, Tensor]:
+        """Put the described videos' examples in the place of any that were learned. Nothing is learned from tags."""
+        tensors = {name: each for name, each in learned.items() if not name.startswith(PREFIX)}
+        if names := self._names(tensors):
+            tensors[NAMES] = torch.tensor(sorted(names))
+
+        def examples(video: Video) -> list[Examples]:
+            basis = self._basis(video, tensors), self.collection.hints[video.name]
+            return self._keep(video, basis, lambda: self._corrections(video, tensors, keep=False).own)
+
+        hinted, parts = [video for video in videos if self.collection.hints.get(video.name)], list[Examples]()
+        read = track(parallel(examples, hinted), "Reading hints", len(hinted)) if hinted else ()
+        for video, own in zip(hinted, read, strict=True):
+            parts = [Examples.join([*parts, *own])] if own else parts
+            if len(hinted) > KEPT_VIDEOS:
+                self._kept.pop(video, None)
+        return tensors | (parts[0].tensors() if parts else {})
+
     def painter(self, video: Video, learned: Mapping[str, Tensor]) -> Painter:
+        """The video's own hints count as they are now, whatever was learned from them."""
+        return self._painter(video, self._corrections(video, learned, keep=False))
+
+    def sketch(self, video: Video, learned: Mapping[str, Tensor], index: int) -> Painted:
+        """One frame, at once. A new hint's object is outlined roughly, and on its own frame alone."""
+        corrections = self._corrections(video, learned, keep=True)
+        painter = self._painter(video, corrections)
+        frame = self._keep("frame", (video, index), lambda: video.frame(index))
+        return painter.sketch(corrections.decisions.span(painter.locate(index)[0]), frame)
+
+    def warm_up(self, video: Video, learned: Mapping[str, Tensor], index: int) -> None:
+        """Do all that the sketch of this frame will need, whichever hint comes."""
+        self.sketch(video, learned, index)
+        if self.describer.objects.find:
+            self._outliner(video, keep=True).view(index)
+
+    def _painter(self, video: Video, corrections: Corrections) -> Painter:
+        refiner: type[Refiner] = CrfRefiner if self.settings.paint.refine else RegionRefiner
+        return Painter(video, corrections.decisions.description, refiner, corrections.unaries, corrections.enforce)
+
+    def _corrections(self, video: Video, learned: Mapping[str, Tensor], keep: bool) -> Corrections:
+        hints, basis = by_frame(self.collection.hints.get(video.name, ())), self._basis(video, learned)
+        decisions = self._keep("decisions", basis, lambda: self._decisions(video, learned), keep)
+        scenery, names = self.task.lexicon.kinds(self.task.names, ("scene", "object"))[0], self._names(learned)
+        things, objects = {label for label in self.task.ids if scenery[label] < 0.5} | names, None
+        if hints and decisions.identities is not None:
+            objects = HintedObjects(
+                hints,
+                self._outliner(video, keep),
+                decisions.span,
+                decisions.identities,
+                lambda number: decisions.verdict(number)[1].objects,
+                things,
+                names,
+            )
+        return Corrections(decisions, hints, objects, Examples.stored_in(learned), things, self.collection.ignore)
+
+    def _decisions(self, video: Video, learned: Mapping[str, Tensor]) -> Decisions:
         """A long video is decided section by section, so that a brief visit is not lost in the sample."""
         description, sampled = self.describer.description(video), self._sampled.pop(video, None)
-        sections, hints = description.sections(), by_frame(self.collection.hints.get(video.name, ()))
+        sections, tags, names = description.sections(), self.collection.tags.get(video.name), self._names(learned)
         section_of = [place for place, section in enumerate(sections) for _ in section.spans()]
-        hinted = {hint.label for each in hints.values() for hint in each}
+        hinted, task = self._hinted(video, learned), self.task
+        if not self.labeller.reads_hints and ({*(task.ids if tags is None else tags)} - names or not task.complete):
+            task = replace(task, ids=tuple(label for label in task.ids if label not in names))
 
         @lru_cache(maxsize=2)
         def decide(place: int) -> tuple[Bag, Verdict]:
             bag = sampled if sampled and len(sections) == 1 else self.bag(video, section=sections[place])
-            verdict = self.labeller.decide(learned, bag, self.task)
+            bag = replace(bag, tags=bag.tags and bag.tags.intersection(task.ids))
+            verdict = self.labeller.decide(learned, bag, task)
             if len(sections) > 1:
-                verdict = verdict.within(bag.labels(self.task))
+                verdict = verdict.within(bag.labels(task))
             labels = tuple(sorted(hinted.union(verdict.labels)))
             return bag, verdict if hinted.issubset(verdict.labels) else verdict.within(labels)
 
-        refiner: type[Refiner] = CrfRefiner if self.settings.paint.refine else RegionRefiner
-        exemplars = gather_exemplars(description.spans(), hints, self.words) if refiner.on_patches else {}
-        decisions = Decisions(
+        return Decisions(
+            description,
             lambda number: decide(section_of[number]),
-            self.task,
+            task,
             self.words,
-            hints,
-            exemplars,
-            self.collection.ignore,
-            refiner.on_patches,
+            self.task.opened(tags),
+            by_frame(self._read_by_method(video)),
+            hinted,
+            self.settings.paint.refine,
             self.identities(video),
         )
-        return Painter(video, description, refiner, decisions.unaries, decisions.enforce)
+
+    def _read_by_method(self, video: Video) -> Sequence[Hint]:
+        hints = self.collection.hints.get(video.name, ())
+        return stated(hints, group_labels(hints)) if self.labeller.reads_hints else ()
+
+    def _names(self, learned: Mapping[str, Tensor]) -> set[int]:
+        """The labels that only hints give, unless they are known words: "Bella" and "cow 2", but not "cow"."""
+        names = {label: self.task.names[label] for label in self.collection.coined}
+        new = {label for label, name in names.items() if not kind_of(name) or any(map(str.isdigit, name))}
+        return new.union(learned[NAMES].tolist() if NAMES in learned else ())
+
+    def _hinted(self, video: Video, learned: Mapping[str, Tensor]) -> frozenset[int]:
+        """The labels that hints may give to a video."""
+        opened = self.task.opened(self.collection.tags.get(video.name))
+        taught = [
+            label for each in Examples.stored_in(learned) for label in each.targets.argmax(dim=1).unique().tolist()
+        ]
+        own = {hint.label for hint in self.collection.hints.get(video.name, ())}
+        return frozenset(own | {label for label in taught if opened[label]}) - {0}
+
+    def _basis(self, video: Video, learned: Mapping[str, Tensor]) -> object:
+        """All that a video's result from tags depends on. The tensors go by their identity, and are held on to."""
+        tensors = {each for name, each in learned.items() if not name.startswith(PREFIX)}
+        tags = self.collection.tags.get(video.name)
+        return video, tags, self._names(learned), self._hinted(video, learned), self._read_by_method(video), tensors
+
+    def _outliner(self, video: Video, keep: bool) -> Outliner:
+        return replace(self._keep("outliner", video, lambda: Outliner(self.describer, video), keep), hasty=keep)
+
+    def _keep(self, name: object, basis: object, make: Callable[[], T], keep: bool = True) -> T:
+        """What was last kept under a name, if it has this basis."""
+        if (kept := self._kept.get(name)) is None or kept[0] != basis:
+            kept = basis, make()
+            if keep:
+                self._kept[name] = kept
+        return kept[1]

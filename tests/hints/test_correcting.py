@@ -53,13 +53,14 @@ def test_a_box_teaches_its_thing(here):
 
 
 def test_background_removes_a_false_label_with_no_network_pass(here):
+    """The tags cannot tell the ball from the sky, as no video has one without the other."""
     options = {"complete": False, "backbone": {"_target_": "tests.farm.Counting"}}
     videos, tags = VIDEOS | {"bare": film(("grass", "sand"))[0]}, {"one": ["x1"], "two": ["x1"], "bare": "-"}
     before = parse(videos, tags, **options)
     seen, cached = Path("images.log").read_text(), stored()
-    after = parse(videos, tags, hints={"one": [stroke(0, 3), stroke(0, 44)]}, **options)
+    after = parse(videos, tags, hints={"one": [stroke(0, 20), stroke(1, 3)]}, **options)
     for video in VIDEOS:
-        assert iou(ball(before, video), BALL) < 0.6 and iou(ball(after, video), BALL) > 0.8
+        assert ball(before, video)[BALL].mean() > 0.8 and iou(ball(after, video), LABELS.index("sky") == IDS) > 0.8
     assert Path("images.log").read_text() == seen and stored() == cached
 
 

@@ -3,9 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from coparse.annotations.hints import Hint
-from coparse.hints.enforce import by_frame, enforce
+from coparse.hints.enforce import by_frame, denials, enforce
 
 SIZE, LABELS = (24, 32), (0, 2, 5, 7)
+
+
+def obey(columns, scores, hints, complete):
+    enforce(columns, scores, hints, denials(hints, {}, {}, np.zeros(SIZE, int)), LABELS, complete)
 
 
 def area(top, left, bottom, right):
@@ -20,7 +24,7 @@ def test_any_mask_is_made_to_obey(seed, filled, complete):
     columns, scores = np.full(SIZE, max(filled, complete), np.uint8), random.integers(0, 255, (6, 8, 4), np.uint8)
     outer, inner, stroke = area(2, 2, 20, 20), area(*random.integers(3, 9, 2), 12, 12), area(10, 0, 11, 32)
     hints = [Hint.from_array(0, 2, outer, True), Hint.from_array(0, 5, inner, True), Hint.from_array(0, 7, stroke)]
-    enforce(columns, scores, hints, LABELS, complete)
+    obey(columns, scores, hints, complete)
     assert (columns[stroke] == 3).all() and (columns.all() or not complete)
     for column, box in ((1, outer), (2, inner)):
         assert (columns[box] == column).any() and not (columns[~box] == column).any()
@@ -29,7 +33,7 @@ def test_any_mask_is_made_to_obey(seed, filled, complete):
 def test_what_a_box_leaves_out_goes_to_the_nearest_label_when_scores_are_silent():
     columns, scores = np.ones(SIZE, np.uint8), np.zeros((6, 8, 4), np.uint8)
     columns[:, :4], columns[:, -4:], scores[..., 1] = 2, 3, 255
-    enforce(columns, scores, [Hint.from_array(0, 2, area(0, 12, 24, 20), True)], LABELS, True)
+    obey(columns, scores, [Hint.from_array(0, 2, area(0, 12, 24, 20), True)], True)
     assert columns[5].tolist() == [2] * 12 + [1] * 8 + [3] * 12
     assert not scores[:, :3, 1].any() and scores[:, 3:5, 1].all()
 

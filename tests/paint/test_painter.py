@@ -46,6 +46,8 @@ def test_any_one_frame_is_painted_as_it_is_in_order(here, monkeypatch, refine):
         alone, expected = painter.frame(2 * int(place)), in_order[place]
         assert (alone.frame.index, alone.labels) == (expected.frame.index, expected.labels)
         assert np.array_equal(alone.mask, expected.mask) and np.array_equal(alone.scores, expected.scores)
+    for index in (2, 34):  # in spans that begin a shot
+        assert np.array_equal(pipeline.sketch(video, learned, index).mask, in_order[index // 2].mask)
     for index in (-2, 3, 42):
         with pytest.raises(CoparseError, match=f"Frame {index} of"):
             painter.frame(index)

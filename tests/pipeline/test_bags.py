@@ -16,7 +16,7 @@ BALL, SAND, SKY = 1, 2, 3
 def bag(here):
     def make(hints, size=60):
         collection = gather({"v": PIXELS}, {"v": ["ball", "sand", "sky"]}, hints={"v": hints})
-        pipeline = Pipeline(collection, load_settings(**OPTIONS, cache="cache"))
+        pipeline = Pipeline(collection, load_settings(**OPTIONS, cache="cache", method="max_margin"))
         pipeline.describer.describe(collection.videos[0], lambda _: None)
         return pipeline.bag(collection.videos[0], size)
 

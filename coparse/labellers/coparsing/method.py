@@ -13,11 +13,10 @@ from torch import Tensor
 
 from coparse.describe.rows import ObjectRows, Rows
 from coparse.labellers.base import Bag, Labeller, Learned, Named, Task, Verdict, widen
-from coparse.labellers.coparsing.correction import Correction, mend
+from coparse.labellers.coparsing.format1 import with_stored_shifts
 from coparse.labellers.coparsing.naming import name_objects, object_terms
 from coparse.labellers.coparsing.potentials import Potentials, Scorer
 from coparse.labellers.coparsing.weights import Table, Terms, Weights, as_tensors, combine, shipped
-from coparse.labellers.hinted import hinted
 from coparse.labellers.missing import hand_out_missing
 from coparse.labellers.representatives import Representatives, choose, draw_pools
 
@@ -32,6 +31,7 @@ NONE = Representatives(torch.empty(0, 0), torch.empty(0, dtype=torch.long))
 @dataclass(frozen=True)
 class CoParsing(Labeller):
     uses_objects: ClassVar[bool] = True
+    reads_hints: ClassVar[bool] = False
 
     others: bool
     matching: bool
@@ -43,33 +43,29 @@ class CoParsing(Labeller):
         weights = as_tensors(table)
         guess = Guess(Potentials.fit(bags, task, self.others), Weights.of(weights, task.complete), NONE, task)
         shared, examples = _represent(guess, bags, [guess.regions(bag) for bag in bags])
-        guide = self._guide(replace(guess, representatives=shared))
-        fits = [Correction.fit(guide.regions(bag), bag, task) for bag in bags if hinted(bag)]
-        correction = Correction.join(fits, shared.features.shape[1], task)
-        tensors = guess.potentials.tensors() | weights | shared.tensors() | correction.tensors()
-        return Learned(tensors, examples)
+        return Learned(guess.potentials.tensors() | weights | shared.tensors(), examples)
 
     def decide(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> Verdict:
         forced, bag = bag.tags is not None, replace(bag, tags=self.tags(learned, bag, task))
         shared, own = self.guesses(learned, bag, task)
-        score = mend(Correction.from_tensors(learned).apply(own.regions(bag), bag.labels(task)), bag, task)
+        score = with_stored_shifts(own.regions(bag), learned, bag.labels(task))
         objects, fixed = shared.objects(bag), hand_out_missing(score(bag.rows), bag, task) if forced else None
         if fixed is not None:
             fixed[torch.isin(fixed, torch.tensor([each.label for each in objects.values()]))] = -1
         return Verdict(bag.labels(task), score, fixed, objects, own.weights.final)
 
     def tags(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> frozenset[int]:
-        """An untagged video has the labels of its objects and its hints, and those that many of its regions take."""
+        """An untagged video has the labels of its objects, and those that many of its regions take."""
         if bag.tags is not None:
             return bag.tags
         guess, labels = self.shared(learned, task), bag.labels(task)
-        beliefs = Correction.from_tensors(learned).apply(guess.regions(bag), labels)(bag.rows).softmax(dim=1)
+        beliefs = with_stored_shifts(guess.regions(bag), learned, labels)(bag.rows).softmax(dim=1)
         sure = beliefs.amax(dim=1) > SURE if task.complete else beliefs[:, 0] < 1 - SURE
         shares = beliefs.argmax(dim=1)[sure].bincount(minlength=len(labels)) / len(beliefs)
         shown = {label for label, share in zip(labels, shares.tolist(), strict=True) if share >= IN_VIEW}
         if task.complete:
             shown.add(labels[int(beliefs.sum(dim=0).argmax())])
-        return frozenset(shown | hinted(bag) | {each.label for each in guess.objects(bag).values()}) - {0}
+        return frozenset(shown | {each.label for each in guess.objects(bag).values()}) - {0}
 
     def shared(self, learned: Mapping[str, Tensor], task: Task) -> "Guess":
         """With the collection's representatives."""
@@ -84,7 +80,7 @@ class CoParsing(Labeller):
         guide = replace(
             self._guide(shared), task=replace(task, select=replace(task.select, pool=min(task.select.pool, OWN_POOL)))
         )
-        score = Correction.from_tensors(learned).apply(guide.regions(bag), bag.labels(task))
+        score = with_stored_shifts(guide.regions(bag), learned, bag.labels(task))
         own = _represent(guide, [bag], [score])[0]
         return shared, replace(
             shared, representatives=own if shared.representatives is NONE else shared.representatives + own
@@ -148,10 +144,8 @@ def _represent(
     spreads = (guess.potentials.named < 0.5) | (not task.complete)  # with no named rival, ψ spills over a label's edges
     spreads[0] = False
     for bag, score in zip(bags, scorers, strict=True):
-        whole = widen(mend(score, bag, task)(bag.rows), bag.labels(task), len(task.names))
+        whole = widen(score(bag.rows), bag.labels(task), len(task.names))
         psi = whole.softmax(dim=1) * bag.allowed
-        if hinted(bag):  # that a hint rules out a row's best label makes it no surer of the next
-            psi *= (whole.logsumexp(dim=1) - score(bag.rows).logsumexp(dim=1)).clamp(max=0).exp()[:, None]
         wins = (psi >= psi.amax(dim=1, keepdim=True)) | task.complete
         sure = (psi > 0) & (psi >= SURE * psi.amax(dim=0)) & wins & (bag.tags is not None)
         lead = (whole - whole.topk(2, dim=1).values[:, 1:]).masked_fill(~sure, torch.nan)

@@ -8,10 +8,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from coparse.labellers.base import Bag, Learned, Task, Verdict
-from coparse.labellers.hinted import hinted
 from coparse.labellers.svm import margins
 from coparse.labellers.thesis.alternation import Alternating, beliefs, summary, verdict
 from coparse.labellers.thesis.calibration import minimise
+from coparse.labellers.thesis.marks import hinted
 from coparse.labellers.thesis.presence import log_odds, most_probable
 from coparse.labellers.thesis.start import supervised
 

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from coparse.checks import check_flag
 from coparse.labellers.base import Bag, Learned, Task, Verdict
-from coparse.labellers.hinted import hinted
 from coparse.labellers.svm import fit_svms, margins
 from coparse.labellers.thesis.alternation import Alternating, beliefs, summary, verdict
+from coparse.labellers.thesis.marks import hinted
 from coparse.labellers.thesis.start import supervised
 
 TAG_COST = 300.0  # λ times the number of videos, for the SVMs that predict a video's tags

@@ -10,8 +10,8 @@ from coparse.describe.kmeans import spherical_kmeans
 from coparse.labellers.base import Bag, Task, widen
 from coparse.labellers.coparsing.potentials import Potentials
 from coparse.labellers.coparsing.weights import Weights
-from coparse.labellers.hinted import hinted, hinted_labels
 from coparse.labellers.thesis.assignment import FLOOR, assign_all
+from coparse.labellers.thesis.marks import hinted, hinted_labels
 
 PULL = 20.0  # nats for each unit of cosine
 ALIKE = 0.7  # past this cosine with a hinted region, a row takes its label whatever the potentials say

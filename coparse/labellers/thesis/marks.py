@@ -3,8 +3,7 @@
 import torch
 from torch import Tensor
 
-from coparse.labellers.base import Bag, Task
-from coparse.networks.classes import kind_of
+from coparse.labellers.base import Bag
 
 NEVER = -100.0  # the logit of what is ruled out, where -inf would give NaN
 CORE = 1 / 3  # the share of a box that is surely its thing
@@ -14,11 +13,6 @@ COSINE_PER_LOGIT = 0.05  # what the method's scores are worth in choosing that s
 def hinted(bag: Bag) -> set[int]:
     """The labels that are drawn or boxed in a video."""
     return {*bag.marks[bag.marks >= 0].tolist(), *(box.label for box in bag.boxes)}
-
-
-def is_thing(label: int, task: Task) -> bool:
-    """Whether a label is not known to be scenery."""
-    return label > 0 and kind_of(task.names[label]) in (None, "object")
 
 
 def hinted_labels(bag: Bag, logits: Tensor) -> Tensor:
