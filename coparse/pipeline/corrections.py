@@ -17,7 +17,7 @@ from coparse.hints.examples import examples_of, video_hash
 from coparse.hints.kinds import Examples, Learner
 from coparse.hints.objects import HintedObjects, apart_from
 from coparse.hints.spread import Prior, spread
-from coparse.paint.objects import Layer, lay
+from coparse.paint.objects import Layer
 from coparse.paint.refiners import Unaries, keyframes_for
 from coparse.pipeline.decisions import MOST_IDS, Decisions
 from coparse.system.workers import remembered
@@ -140,7 +140,10 @@ class Corrections:
             for each, mask in outlined
             if self._teaches(each.label, each.group)
         ]
-        ids = lay(prior.unaries.layers or (), at, np.zeros(size, np.uint8), np.zeros((1, 1, len(labels)), np.uint8))
+        ids = np.zeros(size, int)
+        for layer in prior.unaries.layers or ():
+            if at in layer.masks:
+                ids[layer.masks[at].cover(size) > 0.5] = layer.number
         denied = np.zeros((width, *size), bool)
         for label, area in denials(hints, self.groups, self._numbers, ids).items():
             denied[label] = area
