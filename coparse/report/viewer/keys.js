@@ -3,6 +3,7 @@
 import { dialog, h } from "viewer/dom.js";
 
 const bound = new Set();
+const REPEATING = /Arrow|^[-+=,.]$/; // any other key acts once, however long it is held
 const SHOWN = { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
 
 const shown = (key) =>
@@ -53,7 +54,7 @@ document.addEventListener("keydown", (event) => {
   const action = [...bound].flatMap((group) => group.actions).findLast((each) => each.key === key);
   if (!action) return;
   event.preventDefault();
-  action.run();
+  if (!event.repeat || REPEATING.test(key)) action.run();
 });
 
 // A control that was used with the mouse does not keep the keyboard.

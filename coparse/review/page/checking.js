@@ -46,6 +46,7 @@ export async function checking(session, signal) {
       does: "Go back a point",
       run: () => show(() => request("point", { number: Math.max(point.number - 1, 0) })),
     },
+    undo: { key: "Ctrl+z", run: () => actions.back.run() },
     zoom: {
       key: "-",
       does: "See the whole frame, or the point again",
