@@ -38,7 +38,8 @@ def choose_colours(
     meet = np.zeros((size, size), bool)
     for shown in map(list, together):
         meet[np.ix_(shown, shown)] = True
-    weights = np.where(meet | ~meet.any(axis=0) | ~meet.any(axis=0)[:, None], 1, 3)
+    known = meet.diagonal()
+    weights = np.where(meet | ~np.outer(known, known), 1, 3)
     candidates, seen = _candidates()
     apart = np.full((size, len(candidates)), np.inf)  # from each label that has a colour
     for label, colour in taken.items():

@@ -115,7 +115,7 @@ class EditsFolder:
             if not any(path.parent.iterdir()):
                 path.parent.rmdir()
             return
-        drawing = {
+        drawing: dict[str, Any] = {
             "version": "5.4.0",  # the first with mask shapes
             "flags": {},
             "shapes": [_shape(hint, legend) for hint in hints],
@@ -137,7 +137,7 @@ def _ids(tags: Collection[str], legend: Legend) -> frozenset[int]:
 
 def _shape(hint: Hint, legend: Legend) -> dict[str, Any]:
     top, left, bottom, right = hint.bounds
-    shape = {"label": legend.names[hint.label], "group_id": hint.group, "description": "", "flags": {}, "mask": None}
+    shape: dict[str, Any] = {"label": legend.names[hint.label], "group_id": hint.group, "flags": {}, "mask": None}
     if hint.box:
         return shape | {"shape_type": "rectangle", "points": [[left, top], [right, bottom]]}
     if is_point(hint):

@@ -7,8 +7,6 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
-import numpy as np
-
 from coparse.errors import VideoError
 from coparse.media.images import Picture, Size
 from coparse.media.sampling import Sampling
@@ -50,8 +48,9 @@ class Footage(Video):
 
     @classmethod
     def of(cls, record: Mapping[str, Any], decoder: Decoder) -> "Footage":
-        source = record["source"] or Video.from_record(record).source  # which refuses an array
-        return cls(record["name"], Path(source), Sampling(**record["sampling"]), record, decoder)
+        if record["source"] is None:
+            Video.from_record(record)  # says why an array will not do
+        return cls(record["name"], Path(record["source"]), Sampling(**record["sampling"]), record, decoder)
 
     @remembered
     def fingerprint(self) -> str:
@@ -68,10 +67,6 @@ class Footage(Video):
             frame = self.decoder.frames.get((self.name, index)) or self._onwards(index) or super().frame(index)
             self.decoder.keep(self.name, frame)
         return frame
-
-    def glimpse(self, index: int) -> np.ndarray:
-        """A frame's pixels for a thumbnail. It checks nothing, and leaves the open file and the kept frames alone."""
-        return super().frame(index).pixels
 
     def _onwards(self, index: int) -> Frame | None:
         """Go on in the open file where that is near. None leaves a fault for Video.frame to name."""

@@ -55,7 +55,8 @@ class RunInputs:
         own = set(Settings.__annotations__) - {*KEPT, "method", "devices", "num_nodes"}
         recorded = {name: value for name, value in self.run.settings.items() if name in own}
         recorded.setdefault("objects", {"find": False})  # a run of format 1 sought none
-        return load_settings(**recorded | {"cache": self.path("cache")} | dict(options))
+        recorded["cache"] = self.path("cache")
+        return load_settings(**recorded | dict(options))
 
     def edits(self, folder: EditsFolder, hints: FirstHints, chosen: bool) -> tuple[Edits, Edits | None]:
         """The edits to go on from, and those that the run shows, if known. chosen: the user named the folder."""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 LESSONS = 8  # that are remembered, so that undo need not learn again
 SETTLE = 0.1  # seconds after an action in which the frame in view has the machine to itself
+LOOK = 0.4  # seconds for which a frame is in view before it is made ready
 
 
 class Masks(NamedTuple):
@@ -221,7 +222,7 @@ class Live:
                 self._news.wait_for(lambda: self._closed or (not self._paused and (self.busy or self._unprepared)))
                 if self._closed:
                     return
-                if self._news.wait(SETTLE) or not (edits := self._edits):
+                if self._news.wait(SETTLE if self.busy else LOOK) or not (edits := self._edits):
                     continue
                 behind, self._unprepared = self.busy, self._unprepared and self.busy
             try:

@@ -14,7 +14,7 @@ from coparse.media.pictures import shrink, write_picture
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
 from coparse.report.regions import card, pack_regions
-from coparse.results.records import FrameRecord
+from coparse.results.records import FrameRecord, VideoRecord
 
 SIDE = 960  # the film's longer side, at most
 STILL_SIDE = 1920
@@ -78,6 +78,11 @@ class Overlay:
 
     def _note(self, frame: dict[str, Any]) -> None:
         print(json.dumps(frame), end=",\n", file=self._script)
+
+
+def stem_of(video: VideoRecord) -> str | None:
+    """What a video's files in report/ are named after, if it has any."""
+    return next((Path(picture).name.partition("-")[0] for picture in video.doubts.values()), None)
 
 
 def write_still(

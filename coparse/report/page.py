@@ -15,7 +15,7 @@ from coparse.errors import VideoError
 from coparse.media.pictures import shrink, write_picture
 from coparse.media.video import Video
 from coparse.report import data
-from coparse.report.overlay import DELIVER, SIDE, write_still
+from coparse.report.overlay import DELIVER, SIDE, stem_of, write_still
 from coparse.report.regions import pack_regions
 from coparse.results.records import Example, FrameRecord
 from coparse.results.run import Run
@@ -72,9 +72,9 @@ def _write_examples(run: Run, examples: Sequence[Example]) -> dict[str, list[dic
 
 def _write_video(run: Run, video: str, linked: Collection[int], truth: Truth | None) -> str | None:
     """Write a video's details, with the frames that links lead to, and its truth. Return its files' stem."""
-    if not run.records[video].doubts:
+    if not (stem := stem_of(run.records[video])):
         return None
-    stem, folder = next(iter(run.records[video].doubts.values())).partition("-")[0], run.path / "report"
+    folder = run.path / "report"
     script = (folder / f"{stem}.js").read_text().removeprefix(DELIVER)
     held = {frame["index"] for frame in json.loads(script.replace(",\n]", "]"))}
     frames = [frame for frame in run.frames(video) if frame.index in held or frame.index in linked]

@@ -16,6 +16,7 @@ from coparse.editor.edits import cropped, hint_key, is_point
 from coparse.errors import CoparseError
 from coparse.media.pictures import shrink
 from coparse.report import data
+from coparse.report.overlay import stem_of
 from coparse.report.regions import card, pack_regions
 from coparse.results.run import Run
 from coparse.review.requests import Action, OnVideo, RemoveHint
@@ -77,12 +78,13 @@ class Session:
         return _jpeg(shrink(pixels, side) if side else pixels)
 
     def card(self, name: str) -> bytes:
-        """Of the first frame, which is the quickest to reach."""
-        edits = self.editor.edits
-        with self.editor.live.stored(edits, name) as stored:
-            frame = next(stored.run.frames(name))
-            mask, legend = stored.run.read_mask(name, frame), stored.run.legend
-        return _jpeg(card(self.editor.video(name).glimpse(frame.index), mask, legend))
+        """The report's, or else one of the first frame, which is the quickest to reach."""
+        with self.editor.live.stored(self.editor.edits, name) as stored:
+            run = stored.run
+            if (stem := stem_of(run.records[name])) and (path := run.path / "report" / f"{stem}-card.jpg").is_file():
+                return path.read_bytes()
+            mask = run.read_mask(name, next(run.frames(name)))
+        return _jpeg(card(next(self.editor.video(name).frames()).pixels, mask, run.legend))
 
     def layers(self, name: str, index: int, side: int | None, truth: bool) -> dict[str, Any]:
         """A frame at full size is one that someone looks at, and is made ready for a hint."""
@@ -91,7 +93,11 @@ class Session:
         mask, instances = editor.frame(name, index)
         if not side:
             editor.view(name, index)
-        layers = {"regions": pack_regions(mask, instances, side), "size": mask.shape[::-1], "hints": hints}
+        layers: dict[str, Any] = {
+            "regions": pack_regions(mask, instances, side),
+            "size": mask.shape[::-1],
+            "hints": hints,
+        }
         if truth and editor.truth:
             true = editor.truth.mask(name, editor.video(name).frame_name(index), index)
             layers["truth"] = None if true is None else pack_regions(true, side=side)
