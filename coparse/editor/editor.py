@@ -17,6 +17,7 @@ from coparse.annotations.hints import Hint
 from coparse.annotations.legend import means_nothing
 from coparse.annotations.truth import Truth
 from coparse.checks import check_names
+from coparse.collection import Collection
 from coparse.datasets.hinting import check_hints
 from coparse.editor.edits import Edits, make_room
 from coparse.editor.folder import EditsFolder
@@ -26,8 +27,10 @@ from coparse.editor.live import Live, Masks
 from coparse.editor.objects import Objects, Seen
 from coparse.errors import CoparseError, did_you_mean
 from coparse.media.video import Video
+from coparse.model import Model
 from coparse.results.folder import RunFolder
 from coparse.results.run import Run
+from coparse.settings import Settings
 from coparse.system.storage import storage_errors
 
 if TYPE_CHECKING:
@@ -74,7 +77,7 @@ class Editor:
             self.folder = EditsFolder(path, self.videos, tuple(self.run.failed), collection.complete)
             first, self._saved = inputs.edits(self.folder, hints, edits is not None)
             self._history = [first]
-            start = partial(self._start, inputs, inputs.settings(options), inputs.model)
+            start = partial(_engine, self.run, collection, self._saved, inputs.settings(options), inputs.model)
             self.live = Live(self.run, self._saved, collection, start, self._scratch)
             stack.callback(self.live.close)
             self.live.follow(first)
@@ -129,7 +132,7 @@ class Editor:
         return self.videos[name]
 
     def frame(self, video: str, frame: int) -> Masks:
-        """A frame's mask and instances. It obeys every hint at once. After `wait`, it is what `save` will write."""
+        """A frame's mask and instances. It obeys its hints at once, roughly. After `wait`, it is what `save` writes."""
         return self.live.frame(self.edits, self.video(video).name, frame)
 
     def view(self, video: str, frame: int) -> None:
@@ -167,7 +170,7 @@ class Editor:
         with self._lock:
             edits, at = self._with_label(self.edits, label)
             new = Hint.from_array(frame, at, area, box is not None and at > 0, "This hint")
-            check_hints(source, [new], edits.legend, self.folder.complete)
+            check_hints(source, [new], edits.legend, self.folder.complete and object is None)
             (new,) = edits.with_hints(source, [new]).hints[video]
             if object is None:
                 self._set_hints(edits, video, [*make_room(self.hints(video), new), new])
@@ -264,12 +267,6 @@ class Editor:
                 shutil.rmtree(draft.parent, ignore_errors=True)
             return self.run
 
-    def _start(self, inputs: RunInputs, *setup: Any) -> "Engine":
-        from coparse.editor.engine import Engine
-
-        fingerprints = [video.source["fingerprint"] for video in inputs.run.records.values()]
-        return Engine(self.live.collection, *setup, fingerprints=fingerprints)
-
     @contextmanager
     def _holding(self) -> Iterator[None]:
         """Hold the run against other editors, with an empty scratch folder."""
@@ -309,7 +306,7 @@ class Editor:
     def _set_hints(self, edits: Edits, video: str, hints: Iterable[Hint]) -> None:
         edits = edits.with_hints(self.videos[video], hints)
         frames = {hint.frame for hint in {*edits.hints.get(video, ())} - {*self.hints(video)}}
-        touched = [hint for hint in edits.hints.get(video, ()) if hint.frame in frames]
+        touched = [hint for hint in edits.hints.get(video, ()) if hint.frame in frames or hint.group is not None]
         check_hints(self.videos[video], touched, edits.legend, self.folder.complete)
         self._act(edits)
 
@@ -326,6 +323,13 @@ class Editor:
     def _announce(self) -> None:
         self.revision += 1
         self.live.follow(self.edits)
+
+
+def _engine(run: Run, collection: Collection, saved: Edits | None, settings: Settings, model: Model) -> "Engine":
+    from coparse.editor.engine import Engine
+
+    fingerprints = [video.source["fingerprint"] for video in run.records.values()]
+    return Engine(saved.applied(collection) if saved else collection, bool(saved), settings, model, fingerprints)
 
 
 def _area(video: Video, points: Points | None, box: Sequence[float] | None, mask: np.ndarray | None) -> np.ndarray:

@@ -36,16 +36,21 @@ class Edits:
         return None if tags is None else [self.legend.names[label] for label in sorted(tags)]
 
     def applied(self, collection: Collection) -> Collection:
+        """The collection as `infer` gathers it from these edits. One that offers every label goes on doing so."""
         tags = {video: shown for video in self.tags if (shown := self.shown(video)) is not None}
-        offered = None if collection.offered is None else collection.offered.union(*filter(None, self.tags.values()))
+        offered = None if collection.offered is None or not tags else self._tagged
         return replace(collection, legend=self.legend, tags=tags, hints=self.hints, offered=offered)
 
     @cached_property
     def digest(self) -> str:
         """Equal for edits that give the same run."""
-        tags = [(video, None if (shown := self.shown(video)) is None else sorted(shown)) for video in sorted(self.tags)]
+        tags = [(video, self.names(self.shown(video))) for video in sorted(self.tags)]
         hints = [(video, hint_key(hint)) for video in sorted(self.hints) for hint in self.hints[video]]
-        return _digest(self.legend.names, self.legend.descriptions, tags, hints)
+        return _digest(self.legend.names, self.legend.descriptions, tags, sorted(self._tagged), hints)
+
+    @cached_property
+    def _tagged(self) -> frozenset[int]:
+        return frozenset[int]().union(*filter(None, self.tags.values()))
 
 
 def hint_key(hint: Hint) -> str:

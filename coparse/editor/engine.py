@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,11 @@ from torch import Tensor
 
 from coparse.collection import Collection
 from coparse.media.video import Video
-from coparse.model import Model
+from coparse.model import FORMAT, Model
+from coparse.paint.painted import Painted
 from coparse.paint.painter import Painter
 from coparse.pipeline.job import Job
-from coparse.pipeline.stages import Pipeline
+from coparse.pipeline.stages import SAMPLE_VIDEOS, Pipeline
 from coparse.results.run import Run
 from coparse.settings import Settings
 from coparse.system.devices import library_threads, precompiled_attention
@@ -24,17 +24,23 @@ from coparse.system.workers import cores, parallel
 
 Tensors = Mapping[str, Tensor]
 
+KEPT = 4  # results of learning from tags
+
 
 class Engine:
-    """Until it is closed, it holds torch's and OpenCV's threads as a run does, and keeps its videos in the cache."""
+    """Until it is closed, it holds torch's and OpenCV's threads as a run does, and keeps its videos in the cache.
 
-    def __init__(self, collection: Collection, settings: Settings, model: Model, fingerprints: list[str]) -> None:
+    With exact, the model is what was learned from this collection.
+    """
+
+    def __init__(self, collection: Collection, exact: bool, settings: Settings, model: Model, keep: list[str]) -> None:
         self.model, self.settings = model, model.settings(settings)
         self._pipeline = Pipeline(collection, self.settings)
         self.first: Tensors = model.tensors(self._pipeline.describer.weights)  # what the run had learned
+        self._from_tags = [(self._basis(collection), self.first)] if exact and model.record["format"] == FORMAT else []
         self._described: set[Video] = set()
         self._held = ExitStack()
-        for context in (library_threads(1), precompiled_attention(), self._pipeline.cache.lease(fingerprints)):
+        for context in (library_threads(1), precompiled_attention(), self._pipeline.cache.lease(keep)):
             self._held.enter_context(context)
 
     def close(self) -> None:
@@ -48,31 +54,45 @@ class Engine:
         return one.keys() == other.keys() and all(torch.equal(one[key].cpu(), other[key].cpu()) for key in one)
 
     def learn(self, collection: Collection) -> Tensors:
-        """What `infer` would learn."""
-        self._describe(*collection.videos)
-        pipeline = self._for(collection)
-        sample = pipeline.sample(collection.videos)
-        with library_threads(cores()), progress("Learning", 1):
-            tensors = pipeline.labeller.learn(list(sample.values()), pipeline.task).tensors
+        """What `infer` would learn. If only hints have changed, the default method need not learn from tags again."""
+        pipeline, basis = self._on(collection), self._basis(collection)
+        tensors = next((learned for each, learned in self._from_tags if each == basis), None)
+        if tensors is None:
+            self._describe(*collection.videos)
+            sample = pipeline.sample(collection.videos)
+            with library_threads(cores()), progress("Learning", 1):
+                tensors = pipeline.labeller.learn(list(sample.values()), pipeline.task).tensors
+            self._from_tags = [(basis, tensors), *self._from_tags[:KEPT]]
+        self._describe(*(video for video in collection.videos if video.name in collection.hints))
         return pipeline.learn_hints(tensors, collection.videos)
 
     def painter(self, collection: Collection, video: Video, learned: Tensors) -> Painter:
         self._describe(video)
-        return self._for(collection).painter(video, learned)
+        return self._on(collection).painter(video, learned)
+
+    def sketch(self, collection: Collection, video: Video, learned: Tensors, index: int) -> Painted:
+        self._describe(video)
+        return self._on(collection).sketch(video, learned, index)
+
+    def warm_up(self, collection: Collection, video: Video, learned: Tensors, index: int) -> None:
+        self._describe(video)
+        self._on(collection).warm_up(video, learned, index)
 
     def run(self, collection: Collection, out: Path, fixed: bool, report: bool, inputs: Mapping[str, Any]) -> Run:
         """The whole job, as `infer` does it. With fixed, nothing is learned."""
         settings = replace(self.settings, devices=1, num_nodes=1)
         return Job(collection, settings, out, self.model if fixed else None, report, inputs).run()
 
-    def _for(self, collection: Collection) -> Pipeline:
-        """A pipeline on the collection, with the networks that are loaded already."""
-        if (pipeline := self._pipeline).collection.legend != collection.legend:
-            pipeline = self._pipeline = Pipeline(collection, self.settings)
-        _ = pipeline.words
-        pipeline = copy(pipeline)
-        pipeline.collection = collection
+    def _on(self, collection: Collection) -> Pipeline:
+        pipeline = self._pipeline.on(collection)
+        _ = pipeline.task  # its names are embedded once, before threads want them
+        self._pipeline = pipeline.on(collection)
         return pipeline
+
+    def _basis(self, collection: Collection) -> object:
+        """All that learning from tags depends on. Of very many videos, those with hints are sampled first."""
+        hinted = set(collection.hints) if len(collection.videos) > SAMPLE_VIDEOS else None
+        return collection.legend, collection.tags, collection.hints if self._pipeline.labeller.reads_hints else hinted
 
     def _describe(self, *videos: Video) -> None:
         """Fill in what the cache has lost since the run."""

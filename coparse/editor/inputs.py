@@ -48,7 +48,8 @@ class RunInputs:
             ]
         videos = tuple(Footage.of(source, decoder) for source in sources)
         ignore = read_ignore(self.path("ignore") or run.settings.get("ignore"))
-        return Collection(videos, run.legend, {}, bool(run.settings.get("complete")), ignore=ignore)
+        offered = None if run.settings.get("model") else frozenset[int]()
+        return Collection(videos, run.legend, {}, bool(run.settings.get("complete")), ignore=ignore, offered=offered)
 
     def settings(self, options: Mapping[str, Any]) -> Settings:
         """As with model=, a backbone or a method that may run code must be named again in the options."""
@@ -94,7 +95,9 @@ class RunInputs:
 
     @property
     def _tags(self) -> dict[str, frozenset[int] | None]:
-        return {name: None if each.tags is None else frozenset(each.tags) for name, each in self.run.records.items()}
+        """As the user gave them: a run adds the labels that only its hints name."""
+        coined, records = set(self.run.settings.get("coined", ())), self.run.records
+        return {name: None if each.tags is None else frozenset(each.tags) - coined for name, each in records.items()}
 
     def _first(self, folder: EditsFolder, hints: FirstHints) -> Edits:
         edits = Edits(self.run.legend, self._tags, {})

@@ -9,13 +9,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from threading import Condition, Lock, RLock, Thread
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
 from coparse.collection import Collection
 from coparse.editor.edits import Edits
 from coparse.errors import CoparseError, VideoError
+from coparse.media.video import Video
 from coparse.paint.painted import Painted
 from coparse.results.objects import measure_objects
 from coparse.results.records import FrameRecord
@@ -25,7 +26,8 @@ from coparse.system.progress import Step, progress, watched
 
 if TYPE_CHECKING:
     from coparse.editor.engine import Engine, Tensors
-    from coparse.paint.painter import Painter
+
+T = TypeVar("T")
 
 LESSONS = 8  # that are remembered, so that undo need not learn again
 SETTLE = 0.1  # seconds after an action in which the frame in view has the machine to itself
@@ -79,7 +81,6 @@ class Live:
         self._engine: Engine | None = None
         self._lesson = Lesson(run.legend.names)
         self._lessons = {saved.digest: self._lesson} if saved else {}
-        self._painter: tuple[object, Painter] | None = None
         self._previews: dict[str, Stored] = {}
         self._starting, self._learning, self._painting, self._files = Lock(), Lock(), RLock(), RLock()
         self._working, self._news = Lock(), Condition()
@@ -171,7 +172,7 @@ class Live:
         with self.stored(edits, video) as stored:
             if stored.basis == self.basis(edits, video):
                 return stored.masks(video, index)
-        painted = self._paint(edits, video, index)
+        painted = self._on_frame(self.engine.sketch, edits, video, index)
         if painted.instances is None:
             return Masks(painted.mask, None)
         stored_form, _ = measure_objects(painted.instances, painted.mask, to_planes(painted.scores), painted.labels)
@@ -202,19 +203,16 @@ class Live:
     def _tensors(self, lesson: Lesson) -> "Tensors":
         return self.engine.first if lesson.tensors is None else lesson.tensors
 
-    def _painter_for(self, edits: Edits, video: str, lesson: Lesson) -> "Painter":
-        return self.engine.painter(edits.applied(self.collection), self.videos[video], self._tensors(lesson))
+    def _subject(self, edits: Edits, video: str, lesson: Lesson) -> "tuple[Collection, Video, Tensors]":
+        return edits.applied(self.collection), self.videos[video], self._tensors(lesson)
 
-    def _paint(self, edits: Edits, video: str, index: int) -> Painted:
-        """With what was learned last, unless that knows other labels."""
+    def _on_frame(self, work: Callable[..., T], edits: Edits, video: str, index: int) -> T:
+        """Work on one frame with what was learned last, unless that knows other labels."""
         with watched(partial(self._note, None)):
             if (lesson := self._lessons.get(edits.digest, self._lesson)).names != edits.legend.names:
                 lesson = self._learn(edits)
             with self._painting:
-                wanted = video, lesson, edits.shown(video), edits.hints.get(video)
-                if not self._painter or self._painter[0] != wanted:
-                    self._painter = wanted, self._painter_for(edits, video, lesson)
-                return self._painter[1].frame(index)
+                return work(*self._subject(edits, video, lesson), index)
 
     def _follow(self) -> None:
         while True:
@@ -230,7 +228,7 @@ class Live:
                     if behind:
                         self._catch_up(edits)
                     elif self._view:
-                        self._paint(edits, *self._view)
+                        self._on_frame(self.engine.warm_up, edits, *self._view)
             except CancelledError:
                 continue
             except Exception as error:  # it reaches whoever waits
@@ -276,7 +274,7 @@ class Live:
         try:
             with (
                 RunWriter(folder, edits.legend).begin() as writer,
-                closing(self._painter_for(edits, video, lesson).frames()) as frames,
+                closing(self.engine.painter(*self._subject(edits, video, lesson)).frames()) as frames,
             ):
                 writer.write_video(self.videos[video], edits.shown(video), compared(frames), False)
                 run = writer.finish(settings={}, weights={}, failed={}, report=False)

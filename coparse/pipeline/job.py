@@ -92,7 +92,12 @@ class Job:
                     legend, complete = collection.legend, collection.complete
                     save_model(writer.model_folder, learned, settings, legend, complete, pipeline.classifier, weights)
                     writer.finish(
-                        settings=dict(self.inputs) | {"complete": complete} | asdict(settings),
+                        settings={
+                            **self.inputs,
+                            "complete": complete,
+                            "coined": sorted(collection.coined),
+                            **asdict(settings),
+                        },
                         weights=weights,
                         failed=stages.failed,
                         examples=examples,

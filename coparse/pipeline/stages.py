@@ -2,7 +2,7 @@
 
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
@@ -73,6 +73,14 @@ class Pipeline:
         self._sampled: dict[Video, Bag] = {}  # bags that were learned from, and are large enough to decide by
         self._kept: dict[object, tuple[object, Any]] = {}  # what a further hint can use again, and what it came from
         self.identities = lru_cache(maxsize=2 * cores())(self._identify)
+
+    def on(self, collection: Collection) -> "Pipeline":
+        """A pipeline for the same videos with other labels, tags or hints. It shares the networks, and what is kept."""
+        other = copy(self)
+        other.collection, other._sampled = collection, {}
+        for name in () if collection.legend == self.collection.legend else ("words", "task"):
+            vars(other).pop(name, None)
+        return other
 
     @cached_property
     def words(self) -> Tensor:

@@ -32,7 +32,7 @@ def summarise_sweep(folder: Path, runs: Iterable[Run | Path]) -> list[Row]:
     jobs = [run if isinstance(run, Run) else Run.open(run) for run in runs]
     if not jobs:
         raise CoparseError(f"No job of the sweep in {folder} finished, so there is no table.")
-    settings = [{key: value for key, value in _flat(job.settings) if key != "out"} for job in jobs]
+    settings = [{key: value for key, value in _flat(job.settings) if key not in ("out", "coined")} for job in jobs]
     keys = dict.fromkeys(key for one in settings for key in one)
     swept = [key for key in keys if any(one.get(key) != settings[0].get(key) for one in settings)]
     scores = [key for key in HEADLINE if any((job.metrics or {}).get(key) is not None for job in jobs)]

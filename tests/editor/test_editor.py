@@ -9,7 +9,10 @@ import coparse
 from coparse import CoparseError
 from coparse.editor.engine import Engine
 from coparse.media.video import Video
+from coparse.pipeline.stages import Pipeline
+from tests.clips import write_frames
 from tests.farm import LABELS, masks, parse
+from tests.objects.stand_ins import CLASSES, install, iou, scene
 from tests.results.runs import contents
 from tests.tiny import TINY
 
@@ -176,3 +179,40 @@ def test_frames_in_any_order_are_the_videos_own(reference, here):
         expected = list(Video("beach", video.path).frames())
         for index in (1, 3, 0, 2, 3):
             assert np.array_equal(video.frame(index).pixels, expected[index].pixels)
+
+
+def test_only_a_new_tag_is_learned_from_tags_again(editor, monkeypatch):
+    sampled, sample = [], Pipeline.sample
+    monkeypatch.setattr(Pipeline, "sample", lambda *given: sampled.append(1) or sample(*given))
+    editor.add_hint("beach", 0, "sand", points=[SKY])
+    assert "beach" in editor.wait() and not sampled
+    editor.set_tags("dune", ["sky"])
+    assert "dune" in editor.wait() and sampled == [1]
+
+
+def test_each_verb_on_an_object_holds_through_its_track(here, monkeypatch):
+    def ids(ball):
+        editor.wait()
+        return [int(np.median(editor.frame("clip", at).instances[truth[at] == ball])) for at in (0, 3, 4, 7)]
+
+    install(monkeypatch)
+    red, options = CLASSES["ball"], {"complete": False, "objects": {"proposals": 3}}
+    pixels, truth = scene(8, (red, 10, lambda at: (20 + 4 * at, 25)), (red, 10, lambda at: (140 - 4 * at, 70)))
+    write_frames(here / "clips/clip", pixels)
+    parse(tags=["ball"], out="run", **options)
+    with edit() as editor:
+        one, other = ids(1)[0], ids(2)[0]
+        editor.delete("clip", 2, one)
+        assert (ids(1), ids(2)) == ([0] * 4, [other] * 4) and editor.undo()
+        editor.merge("clip", 1, one, 6, other)
+        assert len({*ids(1), *ids(2)} - {0}) == 1 and editor.undo()
+        editor.split("clip", 4, one)
+        assert ids(1)[:2] == [one] * 2 and ids(1)[2] == ids(1)[3] not in (0, one, other) and editor.undo()
+        editor.rename("clip", 2, one, "Bella")
+        assert label_at(editor, "clip", 2, (28, 25)) == "Bella"
+        editor.wait()
+        assert iou(editor.frame("clip", 7).mask == editor.labels.index("Bella"), truth[7] == 1) > 0.8
+        saved = masks(editor.save())
+    assert saved == masks(parse(**EDITED, out="other", **options))
+    with edit("other") as again:
+        assert again.edits.digest == editor.edits.digest

@@ -104,7 +104,7 @@ export class Editing {
 
   #offers(tool) {
     const { run, video } = this.player;
-    return !(tool === "add" && !video.objects) && !(tool === "take" && run.complete);
+    return Boolean(video.objects) || !(tool === "add" || (tool === "take" && run.complete));
   }
 
   #actions() {
@@ -160,7 +160,8 @@ export class Editing {
   async #hint(drawn) {
     const { names } = this.player.run;
     const { selection } = this;
-    if (kept.tool === "add" && !selection) return say("First select an object that this frame shows.");
+    const needed = kept.tool === "add" || (kept.tool === "take" && this.player.run.complete);
+    if (needed && !selection) return say("First select an object that this frame shows.");
     const object = selection && ["add", "take"].includes(kept.tool) ? objectOf(selection) : null;
     const label = kept.tool === "take" ? null : names[kept.tool === "add" ? labelOf(selection) : this.label];
     await this.act("add_hint", { ...drawn, label, object });
