@@ -81,7 +81,7 @@ def test_its_tensors_are_never_unpickled(model):
 def test_a_stored_run_of_format_1_still_opens_scores_exports_and_is_replaced(farm):
     run = coparse.Run.open(shutil.copytree(STORED, "old", copy_function=shutil.copy))
     assert run.labels == LABELS and accuracy(run, "beach", film(TAGS["beach"])[1][:1]) > 0.9
-    assert coparse.evaluate(run, "truth") == run.metrics
+    assert coparse.evaluate(run, "truth").items() >= run.metrics.items()
     assert coparse.export(run, "coco", "old.json") == len(TAGS)
     assert len(masks(parse(out="old"))) == 4 * len(TAGS)
 

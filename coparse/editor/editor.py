@@ -203,8 +203,10 @@ class Editor:
         """Make an object's track another object from this frame on."""
         with self._lock:
             objects = self._objects(video)
-            earlier = [each.index for each in self.run.frames(video) if each.index < frame]
-            before = next((at for at in reversed(earlier) if objects.shows(Seen(object, at))), None)
+            with self.live.stored(self.edits, video) as stored:
+                earlier = [each for each in stored.run.frames(video) if each.index < frame]
+            likely = [*(each for each in earlier if any(seen.id == object for seen in each.objects)), *earlier[-1:]]
+            before = next((each.index for each in reversed(likely) if objects.shows(Seen(object, each.index))), None)
             self._set_hints(self.edits, video, objects.split(Seen(object, frame), before))
 
     def add_label(self, name: str) -> int:

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -112,7 +113,7 @@ class EditsFolder:
         if not hints:
             beside.unlink(missing_ok=True)
             path.unlink(missing_ok=True)
-            if not any(path.parent.iterdir()):
+            with suppress(OSError):  # other frames have hints
                 path.parent.rmdir()
             return
         drawing: dict[str, Any] = {

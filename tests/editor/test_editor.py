@@ -216,3 +216,10 @@ def test_each_verb_on_an_object_holds_through_its_track(here, monkeypatch):
     assert saved == masks(parse(**EDITED, out="other", **options))
     with edit("other") as again:
         assert again.edits.digest == editor.edits.digest
+
+
+def test_a_run_of_format_1_opens(here):
+    shutil.copytree(Path(__file__).parents[1] / "format-1", "run")
+    with coparse.Editor("run") as editor:
+        mask, instances = editor.frame("beach", 0)
+        assert editor.saved and instances is None and np.array_equal(mask, editor.run.masks["beach"][0])
