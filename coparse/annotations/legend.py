@@ -1,7 +1,6 @@
 """The labels of a run: their ids, names, colours and descriptions."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -74,10 +73,8 @@ class Legend:
 
     def coloured_apart(self, together: Iterable[Collection[int]]) -> "Legend":
         """Give the labels that have no colour one that stands out from those that they share a video with."""
-        sets = set(map(frozenset, together))
-        company = Counter(label for shown in sets for label in shown for _ in shown)
-        bare = sorted(set(self.ids) - set(self._own), key=lambda at: (-company[at], at))
-        colours = self._own | choose_colours(self._own, bare, sets)
+        bare = [at for at in self.ids if at not in self._own]
+        colours = self._own | choose_colours(self._own, bare, set(map(frozenset, together)))
         return Legend({at: replace(label, colour=colours[at]) for at, label in self.labels.items()})
 
     def id_of(self, text: str) -> int | None:

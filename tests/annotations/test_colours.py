@@ -31,3 +31,8 @@ def test_a_legends_own_colours_stay():
     legend = Legend({1: Label("road", (0, 200, 0)), 2: Label("tree", (0, 190, 0)), 3: Label("car")})
     apart = legend.coloured_apart([{1, 2, 3}])
     assert apart.colours[1:3].tolist() == [[0, 200, 0], [0, 190, 0]] and least(apart, (1, 3)) > 0.12
+
+
+def test_a_few_labels_keep_their_colours_whichever_videos_they_are_in():
+    legend = Legend.from_names("abcde")
+    assert legend.coloured_apart([{5, 4}, {5, 3}, {1, 2}]) == legend.coloured_apart([{1, 2, 3, 4, 5}]) == legend
