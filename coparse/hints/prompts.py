@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -34,7 +35,7 @@ def prompts_of(hints: Sequence[Hint], labels: dict[int, int], size: Size, things
     areas = {hint: hint.area(size) for hint in hints}
     drawn = [hint for hint in hints if not hint.box]
     whole = np.mean(sum((areas[hint] for hint in drawn), np.zeros(size, bool))) >= WHOLE
-    groups = defaultdict(list)
+    groups, points = defaultdict(list), cache(lambda hint: _points(areas[hint]))
     for hint in sorted(hints, key=lambda hint: not hint.box):
         if hint.group is not None and hint.label in (0, labels[hint.group]):
             groups[hint.group, None].append(hint)
@@ -49,7 +50,7 @@ def prompts_of(hints: Sequence[Hint], labels: dict[int, int], size: Size, things
         rivals = (
             hint for hint in drawn if hint not in own and (hint.label != label or None not in (group, hint.group))
         )
-        outside = [*_points(removed), *(point for hint in rivals for point in _points(areas[hint]))]
+        outside = [*_points(removed), *(point for hint in rivals for point in points(hint))]
         box = _box(boxes) if boxes.any() else None
         prompt = Prompt(own[0].frame, label, group, box, [], outside, None, _outline(removed))
         count, pieces = cv2.connectedComponents(added.view(np.uint8))
@@ -63,9 +64,9 @@ def _depth(area: np.ndarray) -> np.ndarray:
 
 def _points(area: np.ndarray) -> list[Point]:
     """A few that lie deep in an area and far apart, the most central first."""
-    places, depths = np.argwhere(area), _depth(area)[area]
-    if not len(places):
+    if not area.any():
         return []
+    places, depths = np.argwhere(area), _depth(area)[area]
     places = places[(depths >= depths.max() / 2) | (depths.max() < THICK * np.hypot(*area.shape))]
     chosen = [places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]]
     while len(chosen) < POINTS:
@@ -82,7 +83,7 @@ def _box(area: np.ndarray) -> Box:
 
 
 def _outline(area: np.ndarray) -> Mask | None:
-    if _depth(area).max() < THICK * np.hypot(*area.shape):
+    if not area.any() or _depth(area).max() < THICK * np.hypot(*area.shape):
         return None
     window = window_round(_box(area), (area.shape[0], area.shape[1]))
     return Mask.of(window, SURE * (crop(255 * area.view(np.uint8), window, (GRID, GRID)) / np.float32(127.5) - 1))
