@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 from threading import Lock
@@ -111,34 +111,27 @@ class HintedObjects:
         named = {each.number or number: each.label for number, each in self.named(span.number).items()}
         shown = {piece: piece.label or named[piece.number] for piece in here if piece.label or piece.number in named}
         under = [next((piece for piece in shown if holds(here[piece], point)), None) for point in prompt.inside]
-        own = [piece for piece in here if prompt.group is not None and piece.group == prompt.group]
-        is_object = prompt.label in self.things or prompt.group is not None
-        # Any other click may mean a part of what is under it, as a hat is of a person.
-        meant = prompt.group is not None or (prompt.label in self.names and not prompt.drawn)
-        touched = [piece for piece in under if piece and prompt.box is None and (meant or shown[piece] == prompt.label)]
-        touched, seed = list(dict.fromkeys([*own, *touched])), None
+        touched, seed = _meant(prompt, here, under, prompt.label in self.names), None
+        alike = [piece for piece in under if piece and shown[piece] == prompt.label and prompt.box is None]
+        if not touched and alike and _obeys(prompt, [here[piece] for piece in alike]):
+            return  # it says what is known
+        is_object = prompt.label > 0 and (prompt.label in self.things or prompt.group is not None)
         central = any(piece and depth(here[piece], prompt.inside) > CENTRAL for piece in under)
-        if not (touched or central or (is_object and prompt.label and (prompt.inside or prompt.box is not None))):
+        if not (touched or (central and not alike) or (is_object and (prompt.inside or prompt.box is not None))):
             return
-        if (
-            prompt.box is not None
-            or not touched
-            or (prompt.label and not _obeys(prompt, [here[each] for each in touched]))
-        ):
-            mask = self.outliner.outline(prompt, span, at, [here[piece] for piece in touched if prompt.box is None])
-            match = max(
-                here,
-                key=lambda piece: (mask.iou(here[piece]) > SAME and piece in shown, mask.iou(here[piece])),
-                default=None,
-            )
-            overlap = mask.iou(here[match]) if match else 0
-            touched += [match] if match and overlap > SAME and match not in touched else []
-            right = match and touched == [match] and overlap > RIGHT and _obeys(prompt, [here[match]])
-            if is_object and prompt.label and mask.area and not right:
-                seed, touched = (
-                    Seed(span.number, {span.number: (at, mask)}),
-                    touched or [Piece(next(self._numbers), None)],
-                )
+        mended = [here[piece] for piece in touched if prompt.box is None]
+        if not mended or (prompt.label and not _obeys(prompt, mended)):
+            mask = self.outliner.outline(prompt, span, at, mended)
+            overlaps = {piece: overlap for piece in here if (overlap := mask.iou(here[piece])) > SAME}
+            match = max(overlaps, key=lambda piece: (piece in shown, overlaps[piece]), default=None)
+            touched += [match] if match and match not in touched else []
+            parted = any(holds(here[piece], point) for piece in alike for point in prompt.outside)
+            if not (touched or parted) and any(mask.shared(here[piece]) > RIGHT * mask.area for piece in alike):
+                return  # it is a part of an object that has this label
+            right = match and touched == [match] and overlaps[match] > RIGHT and _obeys(prompt, [here[match]])
+            if is_object and mask.area and not right:
+                seed = Seed(span.number, {span.number: (at, mask)})
+                touched = touched or [Piece(next(self._numbers), None)]
                 here |= dict.fromkeys(touched, mask)
         for piece in touched:
             self.outlines[prompt.frame][self._claim(piece, prompt, seed)] = here[piece]
@@ -178,6 +171,14 @@ def apart_from(masks: Mapping[int, Mask], others: Mapping[int, Mask]) -> dict[in
     near = (at for at in masks if at in others and box_iou(masks[at].box, others[at].box) > SAME / 2)
     same = {at for at in near if masks[at].iou(others[at]) > SAME}
     return {at: mask for at, mask in masks.items() if at not in same}
+
+
+def _meant(prompt: Prompt, here: Iterable[Piece], under: Sequence[Piece | None], is_name: bool) -> list[Piece]:
+    """The whole objects that a prompt is surely about. With no group, a click may mean a part, as a hat of a person."""
+    if prompt.group is None:
+        return [*filter(None, under)][:1] if is_name and prompt.box is None and not prompt.drawn else []
+    own = [piece for piece in here if piece.group == prompt.group]
+    return list(dict.fromkeys([*own, *filter(None, under if prompt.box is None else ())]))
 
 
 def _differs(piece: Piece, prompt: Prompt) -> bool:

@@ -23,6 +23,7 @@ from coparse.objects.tracking import Tracker
 FRAME = np.array([0.0, 0.0, 1.0, 1.0])
 SIDE = 512  # of the view of a whole frame, in which the object is chosen. A closer view then outlines it
 ALIKE = 0.3  # the cosine with a clicked patch, less the frame's mean, of what may be the same thing
+SWELLING, SUDDEN = 4, 12  # an object does not grow so many times as large within so many frames
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ class Outliner:
             start = Outline(view, replace(found, logits=logits), mask)
             return Tracker(frames, segmenter, self.describer.objects.drift).follow(at, start, lambda *_: False)
 
-        return self._cached(span, at, [mask], track, lambda: {at: mask}) if len(indices) > 1 else {at: mask}
+        if len(indices) == 1:
+            return {at: mask}
+        return _until_it_swells(self._cached(span, at, [mask], track, lambda: {at: mask}), at)
 
     def _choose(self, prompt: Prompt, span: Span, at: int, mended: Sequence[Mask]) -> Mask:
         """Of SAM's answers, the one that obeys the points, and is most like the object so far or what was clicked."""
@@ -153,6 +156,18 @@ def depth(mask: Mask, points: Sequence[Point]) -> float:
 
 def holds(mask: Mask, point: Point) -> bool:
     return depth(mask, [point]) > 0
+
+
+def _until_it_swells(masks: dict[int, Mask], start: int) -> dict[int, Mask]:
+    """A part that turns away tends to hand its track to the whole. What enters the frame may grow at any rate."""
+    kept = {start: masks[start]}
+    for way in (sorted(at for at in masks if at > start), sorted((at for at in masks if at < start), reverse=True)):
+        for count, at in enumerate(way):
+            before = max((masks[each] for each in (start, *way[: max(count - SUDDEN, 0)])), key=lambda each: each.area)
+            if masks[at].area > SWELLING * before.area and 0.01 < before.box.min() < before.box.max() < 0.99:
+                break
+            kept[at] = masks[at]
+    return kept
 
 
 def _farthest(mask: Mask, points: Sequence[Point]) -> Point:

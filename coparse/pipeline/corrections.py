@@ -15,7 +15,7 @@ from coparse.hints.constraints import hinted_frames
 from coparse.hints.enforce import denials, enforce, stated
 from coparse.hints.examples import examples_of, video_hash
 from coparse.hints.kinds import Examples, Learner
-from coparse.hints.objects import HintedObjects, apart_from
+from coparse.hints.objects import SAME, HintedObjects, apart_from
 from coparse.hints.spread import Prior, spread
 from coparse.paint.objects import Layer
 from coparse.paint.refiners import Unaries, keyframes_for
@@ -135,15 +135,17 @@ class Corrections:
         index, size = int(span.timeline.indices[at]), span.ids.shape[1:]
         hints = [hint for hint in self.hints[index] if self._teaches(hint.label, hint.group)]
         outlined = sorted(self.objects.outlines[index].items(), key=lambda pair: -pair[1].area) if self.objects else []
-        outlines = [
-            (each.label or 0, mask.cover(size) > 0.5)
+        ids, found = np.zeros(size, int), np.ones(size)  # the objects from tags, and the area of the one on top
+        for layer in sorted(
+            (each for each in prior.unaries.layers or () if at in each.masks), key=lambda each: -each.masks[at].area
+        ):
+            area = layer.masks[at].cover(size) > 0.5
+            ids[area], found[area] = layer.number, layer.masks[at].area
+        outlines = [  # less the smaller objects in them, such as a face in a person
+            (each.label or 0, (mask.cover(size) > 0.5) & (found > SAME * mask.area))
             for each, mask in outlined
             if self._teaches(each.label, each.group)
         ]
-        ids = np.zeros(size, int)
-        for layer in prior.unaries.layers or ():
-            if at in layer.masks:
-                ids[layer.masks[at].cover(size) > 0.5] = layer.number
         denied = np.zeros((width, *size), bool)
         for label, area in denials(hints, self.groups, self._numbers, ids).items():
             denied[label] = area
