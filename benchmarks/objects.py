@@ -1,6 +1,7 @@
 """The default method's accuracy on things, parts and special fields, as Markdown. Name some rows to run only those."""
 
 import argparse
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -16,17 +17,25 @@ from benchmarks.table import show
 from coparse.collection import Collection
 from coparse.datasets.own import gather
 from coparse.results.davis import boundary_f, jaccard
+from coparse.results.doubt import rank
 from coparse.results.run import Run
 from coparse.results.tally import Tally
 from coparse.system.progress import console
 
 RIDERS = ("bmx-bumps", "horsejump-low", "motocross-bumps")
+LANGUAGES = {
+    "English": ("cow, grass, fence", "swan, water", "dog, grass", "boat, water, sky"),
+    "German": ("Kuh, Gras, Zaun", "Schwan, Wasser", "Hund, Gras", "Boot, Wasser, Himmel"),
+    "Russian": ("корова, трава, забор", "лебедь, вода", "собака, трава", "лодка, вода, небо"),
+    "Chinese": ("牛, 草, 栅栏", "天鹅, 水", "狗, 草", "船, 水, 天空"),
+}
 ROWS = (
     "voc",
     "voc_untagged",
     "action",
     "crowds",
     "outdoors",
+    "languages",
     "leaves",
     "underwater",
     "clothing",
@@ -44,7 +53,10 @@ class Bench:
 
     def row(self, name: str) -> dict[str, Any]:
         method = getattr(self, name.partition("/")[0], None)
-        return method(name) if method else {"mIoU": mean_iou(self.run(name), sets.load(name))}
+        if method:
+            return method(name)
+        run, collection = self.run(name), sets.load(name)
+        return {"mIoU": mean_iou(run.masks, collection)} | confidence_scores(run, collection)
 
     def run(self, name: str, collection: Collection | None = None, title: str = "") -> Run:
         options, key = dict(self.options), name.partition("/")[0]
@@ -69,26 +81,20 @@ class Bench:
                     len(set(np.unique(true_ids[truth == tag])) - {0, 255})
                     == len(set(np.unique(ids[mask == tag])) - {0})
                 )
-        return {"mIoU": mean_iou(run, collection), "exact counts": 100 * fmean(exact)}
+        return {"mIoU": mean_iou(run.masks, collection), "exact counts": 100 * fmean(exact)} | confidence_scores(
+            run, collection
+        )
 
     def voc_untagged(self, name: str) -> dict[str, Any]:
         collection = sets.load("voc")
-        return {"mIoU": mean_iou(self.run("voc", replace(collection, tags={}), name), collection)}
+        return {"mIoU": mean_iou(self.run("voc", replace(collection, tags={}), name).masks, collection)}
 
     def voc_codes(self, name: str) -> dict[str, Any]:
         collection = sets.coded(sets.load("voc"))
-        return {"mIoU": mean_iou(self.run("voc", collection, name), collection)}
+        return {"mIoU": mean_iou(self.run("voc", collection, name).masks, collection)}
 
     def action(self, name: str) -> dict[str, Any]:
-        run, js, fs, riders = self.run(name), [], [], 0
-        for video in run.videos:
-            pairs = list(zip(run.masks[video], marked(name, run, video), strict=True))
-            js.append(fmean(jaccard(mask > 0, true) for mask, true in pairs))
-            fs.append(fmean(boundary_f(mask > 0, true) for mask, true in pairs))
-            if video in RIDERS:
-                person = sum((mask[true] == run.labels.index("person")).sum() for mask, true in pairs)
-                riders += 0.08 <= person / sum(true.sum() for _, true in pairs) <= 0.75
-        return {"J": fmean(js), "F": fmean(fs), "riders": riders, "J by clip": js}
+        return action_scores(self.run(name))
 
     def crowds(self, name: str) -> dict[str, Any]:
         run, js = self.run(name), []
@@ -109,6 +115,21 @@ class Bench:
             }
         return figures
 
+    def languages(self, name: str) -> dict[str, Any]:
+        """Four `outdoors` clips with their tags in each language: the IoU of each one's first tag."""
+        figures, clips = {}, ("cows", "blackswan", "dog", "boat")
+        for language, lists in LANGUAGES.items():
+            tags = {clip: each.split(", ") for clip, each in zip(clips, lists, strict=True)}
+            run = self.run("outdoors", gather({clip: OUTDOORS / f"videos/{clip}.mp4" for clip in tags}, tags), language)
+            figures[language] = [
+                jaccard(
+                    np.hstack(list(run.masks[clip])) == run.legend.id_of(own[0]),
+                    np.hstack(marked("outdoors", run, clip)),
+                )
+                for clip, own in tags.items()
+            ]
+        return figures
+
     def suny24(self, name: str) -> dict[str, Any]:
         scores = coparse.evaluate(self.run(name), dataset="suny24")
         return {each: scores[each] for each in ("mIoU", "aveAcc", "VC8")}
@@ -119,6 +140,36 @@ class Bench:
             scores = tally(self.run(name, collection, f"msrc21-{title}"), collection).result()
             figures |= {f"{title} {each}": scores[each] for each in ("aveAcc", "pixelAcc", "mIoU")}
         return figures
+
+
+def action_scores(run: Run) -> dict[str, Any]:
+    js, fs, riders = [], [], 0
+    for video in run.videos:
+        pairs = list(zip(run.masks[video], marked("action", run, video), strict=True))
+        js.append(fmean(jaccard(mask > 0, true) for mask, true in pairs))
+        fs.append(fmean(boundary_f(mask > 0, true) for mask, true in pairs))
+        if video in RIDERS:
+            person = sum((mask[true] == run.labels.index("person")).sum() for mask, true in pairs)
+            riders += 0.08 <= person / sum(true.sum() for _, true in pairs) <= 0.75
+    return {"J": fmean(js), "F": fmean(fs), "riders": riders, "J by clip": js}
+
+
+def confidence_scores(run: Run, collection: Collection) -> dict[str, float]:
+    """On stills: the wrong pixels in the most doubted fifth, of the most that a fifth can hold, and the calibration.
+
+    That is the mean gap, over ten bins of confidence, between a label's confidence in a picture and its precision.
+    """
+    wrong, pairs = {}, []
+    for video in run.videos:
+        truth, mask, record = collection.truth.mask(video, video, 0), run.masks[video][0], run.records[video]
+        wrong[video] = ((mask != truth) & (truth != 255)).mean()
+        for label, confidence in zip(record.labels[1:], record.confidences[1:], strict=True):
+            if len(true := truth[(mask == label) & (truth != 255)]):
+                pairs.append((confidence, (true == label).mean()))
+    fifth, (confidences, precisions) = len(wrong) // 5, np.transpose(pairs)
+    caught = sum(wrong[place.video] for place in rank(run, fifth)) / sum(sorted(wrong.values())[-fifth:])
+    gaps = np.bincount((10 * confidences).astype(int).clip(max=9), confidences - precisions)
+    return {"doubted fifth": caught, "calibration error": 100 * np.abs(gaps).sum() / len(pairs)}
 
 
 def marked(name: str, run: Run, video: str) -> list[np.ndarray]:
@@ -134,11 +185,11 @@ def tally(run: Run, collection: Collection) -> Tally:
     return total
 
 
-def mean_iou(run: Run, collection: Collection) -> float:
+def mean_iou(masks: Mapping[str, Sequence[np.ndarray]], collection: Collection) -> float:
     """Over the classes in the truth of some stills. With incomplete tags 0 is one of them, as in VOC's own protocol."""
     counts = np.zeros((256, 256))
-    for video in run.videos:
-        truth, mask = collection.truth.mask(video, video, 0), run.masks[video][0]
+    for video in masks:
+        truth, mask = collection.truth.mask(video, video, 0), masks[video][0]
         counts += np.bincount(256 * truth.ravel().astype(int) + mask.ravel(), minlength=256**2).reshape(256, 256)
     counts = counts[:255, :255]
     present = counts.sum(axis=1) > 0

@@ -14,7 +14,7 @@ out: null  # a new folder, a .zip file, or for COCO's annotations alone a .json 
 unlabelled: background  # or ignore
 min_confidence: 0.0  # pixels, or in coco, yolo and mot whole objects, that are less probable than this are ignored
 every: 1  # keep every n-th frame
-least_confident: null  # keep only this many frames, the least confident
+least_confident: null  # keep only this many frames, those where a correction would mend most
 val: 0.0  # the share of the videos that go to a validation set, chosen so that both sides have the most labels
 images: true  # add the frames themselves
 videos: null  # the folder that the run's videos have moved to

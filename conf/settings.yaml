@@ -18,7 +18,7 @@ objects:
   proposals: 1.2  # frames a second on which objects are sought
   most: 24  # detections in one frame
   side: 320  # the most pixels across SAM's view of a tracked object. A still picture's gets 1.4 times as many
-  drift: 0.2  # SAM outlines an object again once flow has failed on this share of it. Less is finer, and costs more
+  drift: 0.1  # SAM outlines an object again once flow has failed on this share of it. Less is finer, and costs more
 
 supervoxels:
   neighbours: 6  # or 26

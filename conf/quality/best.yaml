@@ -7,4 +7,4 @@ objects:
   proposals: 3
   most: 100
   side: 448
-  drift: 0.05
+  drift: 0.03

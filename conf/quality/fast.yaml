@@ -7,4 +7,4 @@ objects:
   proposals: 0.6
   most: 12
   side: 224
-  drift: 1.0
+  drift: 0.6

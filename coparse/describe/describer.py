@@ -186,7 +186,8 @@ class Describer:
         objectness = np.zeros(span.patches.shape, np.float32)
         if "object" in self.classes:
             objectness = span.classes[..., self.classes.index("object")].astype(np.float32)
-        samples = sample_keyframes(span.timeline, span.patches, objectness, self.objects.proposals * np.ptp(times))
+        wanted = self.objects.proposals * np.ptp(times)
+        samples = sample_keyframes(span.timeline, span.patches, objectness, wanted, inputs.sizes.large)
         return find_tracks(inputs.detailed, samples, self.objects, self.networks)
 
     def _objects(self, inputs: Inputs) -> Objects:

@@ -6,6 +6,7 @@ from coparse.media.images import Size
 
 PATCH = 14  # pixels of the working picture for each patch
 SMALL_PIXELS_PER_PATCH = 52
+LARGE = 2e6  # pixels
 SPAN_PIXELS, FRAME_PIXELS = 96e6, 4e6  # the most that are held of a span, and of a frame, while objects are sought
 
 
@@ -29,9 +30,14 @@ class Sizes:
     grid: Size  # patches of a keyframe
     work: Size  # what the networks are shown, and where edges are found
     small: Size  # supervoxels and flow
+    large: bool  # whether the source has detail that a detector would miss in the whole frame
 
     @classmethod
     def of(cls, source: Size, patches: int) -> "Sizes":
         grid = with_area(source, patches)
         work, small = (grid[0] * PATCH, grid[1] * PATCH), with_area(source, patches * SMALL_PIXELS_PER_PATCH)
-        return cls(grid, *((min(size[0], source[0]), min(size[1], source[1])) for size in (work, small)))
+        return cls(
+            grid,
+            *((min(size[0], source[0]), min(size[1], source[1])) for size in (work, small)),
+            source[0] * source[1] >= LARGE,
+        )

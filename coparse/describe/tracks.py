@@ -46,13 +46,16 @@ class Tracks:
         return Mask(self.windows[row], self.codes[row])
 
 
-def sample_keyframes(timeline: Timeline, patches: Patches, objectness: np.ndarray, wanted: float) -> list[Sample]:
-    """About that many keyframes, evenly, and at most every other one."""
+def sample_keyframes(
+    timeline: Timeline, patches: Patches, objectness: np.ndarray, wanted: float, large: bool
+) -> list[Sample]:
+    """About that many keyframes, evenly, and at most every other one. Of a large source, the middle one is tiled."""
     keys = len(timeline.keyframes)
     count = max(min(round(wanted), math.ceil(keys / 2)), 1)
     features = F.normalize(patches.features(), dim=-1).numpy()
     chosen = ((np.arange(count) + 0.5) * keys / count).astype(int)
-    return [Sample(int(timeline.keyframes[key]), features[key], objectness[key]) for key in chosen]
+    tiled = chosen[count // 2] if large else -1
+    return [Sample(int(timeline.keyframes[key]), features[key], objectness[key], key == tiled) for key in chosen]
 
 
 def find_tracks(
@@ -70,6 +73,10 @@ def find_tracks(
     votes = np.zeros((len(tracks), len(detector_classes(options.detector)) if options.detector else 0), np.float32)
     for row, track in zip(votes, tracks, strict=True):
         seen = max(sum(sample.at in track.masks for sample in samples), 1)
+        if any(
+            sample.tiled and sample.at == track.born for sample in samples
+        ):  # others might not show so small a thing
+            seen = max(len(track.votes), 1)
         for category, score in track.votes:
             row[category] = min(row[category] + score / seen, 1)
     masks = [mask for track in tracks for mask in track.masks.values()]

@@ -1,6 +1,6 @@
 """Propose objects on a few frames of a span, outline each that has no track yet, and follow it both ways."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -10,6 +10,7 @@ from coparse.networks.detector import Detection
 from coparse.objects.masks import Mask, box_iou, window_round
 from coparse.objects.saliency import Blob, saliency, strongest_blob
 from coparse.objects.segmenter import Outline, Segmenter
+from coparse.objects.tiles import Detect, detect_tiled
 from coparse.objects.track import Track
 from coparse.objects.tracking import Tracker
 from coparse.system.workers import parallel
@@ -29,6 +30,7 @@ class Sample:
     at: int
     features: np.ndarray  # (h, w, dim), of unit length
     objectness: np.ndarray  # (h, w)
+    tiled: bool  # whether small objects are sought too
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Finder:
     """For one span. most bounds the detections of one frame."""
 
     frames: Sequence[np.ndarray]
-    detect: Callable[[np.ndarray], list[Detection]]
+    detect: Detect
     segmenter: Segmenter
     drift: float
     most: int
@@ -45,16 +47,17 @@ class Finder:
     def find(self, samples: Iterable[Sample]) -> list[Track]:
         for sample in samples:
             here = [track for track in self.tracks if sample.at in track.masks]
-            fresh = dict(self._detected(sample.at, here))
+            fresh = dict(self._detected(sample, here))
             fresh |= self._salient(sample, here)
             for track in list(parallel(self._follow, fresh.items())):
                 self._add(track)
         return self.tracks
 
-    def _detected(self, at: int, here: list[Track]) -> Iterator[tuple[Track, Outline]]:
+    def _detected(self, sample: Sample, here: list[Track]) -> Iterator[tuple[Track, Outline]]:
         """A detection of an object that is here already is one more vote on its class. New objects join `here`."""
-        picture, unmatched, free = self.frames[at], [], list(here)
-        for each in sorted(self.detect(picture), key=lambda each: -each.score)[: self.most]:
+        at, picture, unmatched, free = sample.at, self.frames[sample.at], [], list(here)
+        detections = detect_tiled(self.detect, picture) if sample.tiled else self.detect(picture)
+        for each in sorted(detections, key=lambda each: -each.score)[: self.most]:
             overlaps = [box_iou(np.array(each.box), track.masks[at].box) for track in free]
             if max(overlaps, default=0) > SURE_BOX:
                 free.pop(int(np.argmax(overlaps))).votes.append((each.category, each.score))

@@ -66,8 +66,7 @@ class Mask:
         rows, columns = area = pixels_of(
             (self.box + margin).clip(np.tile(self.window[:2], 2), np.tile(self.window[2:], 2)), size
         )
-        window = np.array([columns.start, rows.start, columns.stop, rows.stop]) / np.tile(size[::-1], 2)
-        return area, self.over(window, (rows.stop - rows.start, columns.stop - columns.start))
+        return area, self.over(window_of(area, size), (rows.stop - rows.start, columns.stop - columns.start))
 
     def cover(self, size: Size) -> np.ndarray:
         """The float32 share of each cell that is inside, on a grid of this size over the whole frame."""
@@ -128,6 +127,11 @@ def pixels_of(window: Box, size: Size) -> Area:
     return slice(int(first[1]), int(last[1])), slice(int(first[0]), int(last[0]))
 
 
+def window_of(area: Area, size: Size) -> Box:
+    rows, columns = area
+    return np.array([columns.start, rows.start, columns.stop, rows.stop]) / np.tile(size[::-1], 2)
+
+
 def padded(box: Box, size: Size, context: float = CONTEXT) -> Box:
     """A window that shows a box in its middle, with its surroundings."""
     sides = sides_of(box) * size[::-1]
@@ -144,10 +148,10 @@ def window_round(box: Box, size: Size, context: float = CONTEXT) -> Box:
 
 def crop(picture: np.ndarray, window: Box, size: Size) -> np.ndarray:
     """A window of a picture at a size. Past the picture's edge, that edge is repeated."""
-    (height, width), (rows, columns) = picture.shape[:2], pixels_of(window, picture.shape[:2])
-    cut = np.array([columns.start / width, rows.start / height, columns.stop / width, rows.stop / height])
+    area = pixels_of(window, picture.shape[:2])
+    cut = window_of(area, picture.shape[:2])
     wide, tall = (sides_of(cut) / sides_of(window) * size[::-1]).round().astype(int).clip(1).tolist()
-    part = picture[rows, columns]
+    part = picture[area]
     part = resize(part, (min(tall, part.shape[0]), min(wide, part.shape[1])))  # by area, against aliasing
     return _sample(part, (window - np.tile(cut[:2], 2)) / np.tile(sides_of(cut), 2), size, cv2.BORDER_REPLICATE)
 

@@ -18,11 +18,13 @@ from coparse.objects.segmenter import Outline, Segmenter
 
 RECENT = 2  # memories beside the first
 UNEXPLAINED = 20  # a pixel's residual, out of 255
-LARGE = 0.03  # an object with less of the frame than this is outlined less often
+SLIGHT = 0.05  # flow is taken to miss at least this share, since it also fails where there is little contrast
+LARGE = 0.1  # an object with less of the frame than this is outlined less often
 LIVELY = 0.02  # the share of its window by which an object moves against its surroundings in a frame
 LONGEST = 32  # frames between two outlines
 RETRY, PATIENCE = 3, 4  # a hidden object is sought every so many frames, so many times
 SEARCH = 0.4  # the context that its window gains each time
+ASTRAY = 0.5  # an object is outlined at once if this share of it no longer looks as it did
 SHRINK = 0.85  # a window keeps at least this share of its last size
 IN_VIEW = 0.25  # a track ends once less of its box is in the frame
 DOUBTFUL = 0.35  # an answer with a lower estimate of its IoU counts as none
@@ -72,7 +74,8 @@ class Tracker:
             if sides_of(mask.box.clip(0, 1)).prod() < IN_VIEW * sides_of(mask.box).prod():
                 break
             leg.boxes[at] = mask.box
-            if len(leg.boxes) < (RETRY if misses else LONGEST) and drift < self.drift / (2 if at == way[-1] else 1):
+            due = len(leg.boxes) >= (RETRY if misses else LONGEST) or drift >= self.drift / (2 if at == way[-1] else 1)
+            if not (due or (leg.first and self._mismatch(leg.first, leg.start, mask.box, at) > ASTRAY)):
                 continue
             box = np.concatenate([centre_of(mask.box) - extent / 2, centre_of(mask.box) + extent / 2])
             window = window_round(box, size, CONTEXT + SEARCH * misses)
@@ -106,7 +109,14 @@ class Tracker:
             motion[inside] - np.median(motion[~near if (~near).any() else near], axis=0), axis=1
         ).mean()
         shift = np.median(motion[inside], axis=0) * sides_of(window)
-        return velocity + np.tile(shift, 2), float(unexplained * np.clip(own / LIVELY, 0.3, 1) ** 2)
+        return velocity + np.tile(shift, 2), float(max(unexplained, SLIGHT) * np.clip(own / LIVELY, 0.3, 1) ** 2)
+
+    def _mismatch(self, mask: Mask, start: int, box: Box, at: int) -> float:
+        """The share of an object that looks quite unlike itself in a box, as when it is hidden or flow has lost it."""
+        window, size = padded(mask.box, self.frames[0].shape[:2]), self.frames[0].shape[:2]
+        then, now = crop(self.frames[start], window, STEPPED), crop(self.frames[at], padded(box, size), STEPPED)
+        unlike = residual(then, now, optical_flow(grey(then), grey(now))) > 2 * UNEXPLAINED
+        return float(np.average(unlike, weights=(mask.over(window, STEPPED) > 0) + 1e-9))
 
     def _fill(self, leg: Leg) -> Iterator[tuple[int, Mask]]:
         """A leg's masks, from those at its ends. Between a mask and none, the object is in view for half the way."""

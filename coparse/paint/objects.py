@@ -5,9 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coparse.objects.masks import Mask
+from coparse.describe.sizes import with_area
+from coparse.media.images import resize_quickly
+from coparse.objects.masks import Area, Mask, padded, pixels_of, window_of
+from coparse.paint.edges import DenseCrf, to_mask
 
-FIRM = 1.0  # a smaller object takes a pixel from a larger one if its logit is above this, or above the other's
+# SAM's mask is coarse, and so is one carried between two of its own. A dense CRF fits each to the frame's edges.
+FIT = DenseCrf(radius=8.0, taps=16, bandwidth=5.0, roughness=0, pairwise=5.0, floor=0.02, steps=4)
+PIXELS, ROOM = 256 * 256, 0.08  # the most that it works on, and its margin as a share of the object's longer side
+TEMPERATURE, BIAS = 3.0, 0.5  # on SAM's logits. The bias keeps the thin parts that mixing two masks wears away
 
 
 @dataclass(frozen=True)
@@ -22,17 +28,18 @@ class Layer:
     hinted: bool = False  # if so, the user has given its label
 
 
-def lay(layers: tuple[Layer, ...], at: int, columns: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Change a frame's mask of columns, and its reduced scores, in place. Return its (h, w) uint16 ids."""
-    ids, below, claims = np.zeros(columns.shape, np.uint16), columns.copy(), np.zeros(columns.shape, np.half)
+def lay(layers: tuple[Layer, ...], at: int, pixels: np.ndarray, columns: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Change a frame's mask of columns, and its reduced scores, in place. Return its (h, w) uint16 ids.
+
+    A smaller object lies over a larger one.
+    """
+    ids, below = np.zeros(columns.shape, np.uint16), columns.copy()
     here = [(layer, layer.masks[at]) for layer in layers if at in layer.masks]
     for layer, mask in sorted(here, key=lambda pair: -pair[1].area):
-        area, logits = mask.draw(columns.shape)
-        taken = logits > claims[area]
+        area, taken = fitted(mask, pixels)
         if layer.parts:
             taken &= ~np.isin(below[area], layer.parts)
         columns[area][taken], ids[area][taken] = layer.column, layer.number
-        claims[area][taken] = logits[taken].clip(max=FIRM)
 
         area, logits = mask.draw(scores.shape[:2])
         soft = scores[area].astype(np.float32)
@@ -42,3 +49,13 @@ def lay(layers: tuple[Layer, ...], at: int, columns: np.ndarray, scores: np.ndar
         own[layer.column] += 255 * layer.confidence
         scores[area] = soft + share[..., None] * (own - soft) + 0.5
     return ids
+
+
+def fitted(mask: Mask, pixels: np.ndarray) -> tuple[Area, np.ndarray]:
+    """The pixels round a mask, and which of them it takes."""
+    area = pixels_of(padded(mask.box, pixels.shape[:2], ROOM), pixels.shape[:2])
+    source, window = np.ascontiguousarray(pixels[area]), window_of(area, pixels.shape[:2])
+    size = source.shape[:2] if source[..., 0].size <= PIXELS else with_area(source.shape[:2], PIXELS)
+    inside = (255 / (1 + np.exp(-(mask.over(window, size) + BIAS) / TEMPERATURE))).round().astype(np.uint8)
+    picture = resize_quickly(source, size)
+    return area, to_mask(FIT(np.stack([255 - inside, inside]), picture, 1.0), picture, source) > 0

@@ -76,7 +76,7 @@ class Painter:
 
     def _paint(self, refiner: Refiner, at: int, frame: Frame) -> Painted:
         columns, scores = refiner(at, frame.pixels)
-        ids = None if refiner.layers is None else lay(refiner.layers, at, columns, scores)
+        ids = None if refiner.layers is None else lay(refiner.layers, at, frame.pixels, columns, scores)
         laid = columns.copy() if refiner.layers else None
         self.enforce(frame.index, columns, scores, ids, refiner.labels)
         if ids is not None and laid is not None:

@@ -11,7 +11,7 @@ def layer(box, column, number, parts=()):
 def laid(*layers, below=0):
     columns = np.zeros((20, 20), np.uint8) + np.uint8(below)
     scores = 255 * np.eye(4, dtype=np.uint8)[columns[::2, ::2]]
-    return lay(layers, 0, columns, scores), columns, scores
+    return lay(layers, 0, np.zeros((20, 20, 3), np.uint8), columns, scores), columns, scores
 
 
 def test_a_smaller_object_lies_over_a_larger_one():
