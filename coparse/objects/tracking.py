@@ -22,12 +22,12 @@ SLIGHT = 0.05  # flow is taken to miss at least this share, since it also fails 
 LARGE = 0.1  # an object with less of the frame than this is outlined less often
 LIVELY = 0.02  # the share of its window by which an object moves against its surroundings in a frame
 LONGEST = 32  # frames between two outlines
-RETRY, PATIENCE = 3, 4  # a hidden object is sought every so many frames, so many times
+RETRY, PATIENCE = 3, 3  # a hidden object is sought again every so many frames: once for each time it was confirmed
 SEARCH = 0.4  # the context that its window gains each time
 ASTRAY = 0.5  # an object is outlined at once if this share of it no longer looks as it did
 SHRINK = 0.85  # a window keeps at least this share of its last size
 IN_VIEW = 0.25  # a track ends once less of its box is in the frame
-DOUBTFUL = 0.35  # an answer with a lower estimate of its IoU counts as none
+DOUBTFUL, CONFIRMED = 0.2, 0.7  # on an answer's estimate of its IoU: below the first it counts as none
 STEPPED = (96, 96)  # the size at which a window is compared with the next frame's
 
 
@@ -64,6 +64,7 @@ class Tracker:
     ) -> Iterator[Leg]:
         size, recent, mask = self.frames[0].shape[:2], list[Memory](), outline.mask
         leg, drift, misses, velocity, extent = Leg(born, mask), 0.0, 0, np.zeros(4), sides_of(mask.box)
+        confirmed = int(outline.mask.area > LARGE / 10 and outline.prediction.quality > CONFIRMED)
         for at in way:
             if not misses:
                 step, change = self._step(mask, at - way.step, at, velocity)
@@ -86,9 +87,10 @@ class Tracker:
             leg.checked, leg.last = True, found.mask if seen else None
             yield leg
             leg, drift, misses = Leg(at, leg.last), 0.0, 0 if seen else misses + 1
-            if known(at, found.mask) if seen else misses >= PATIENCE:
+            if known(at, found.mask) if seen else misses > min(confirmed, PATIENCE):
                 return
             if seen:
+                confirmed += found.prediction.quality > CONFIRMED
                 mask, recent = found.mask, [self.segmenter.remember(found), *recent][:RECENT]
                 extent = np.maximum(sides_of(mask.box), SHRINK * extent)
         yield leg
