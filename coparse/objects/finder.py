@@ -49,8 +49,9 @@ class Finder:
             here = [track for track in self.tracks if sample.at in track.masks]
             fresh = dict(self._detected(sample, here))
             fresh |= self._salient(sample, here)
+            earlier = list(self.tracks)
             for track in list(parallel(self._follow, fresh.items())):
-                self._add(track)
+                self._add(track, earlier)
         return self.tracks
 
     def _detected(self, sample: Sample, here: list[Track]) -> Iterator[tuple[Track, Outline]]:
@@ -115,10 +116,13 @@ class Finder:
         track.masks = tracker.follow(track.born, outline, lambda at, mask: bool(_same(mask, at, self.tracks)))
         return track
 
-    def _add(self, track: Track) -> None:
-        """A track that has run into an earlier one is that object, found again. Its newer masks are the better."""
+    def _add(self, track: Track, known: Sequence[Track]) -> None:
+        """A track that has run into an earlier one is that object, found again. Its newer masks are the better.
+
+        Two that were told apart on one frame stay apart, even if their masks run together later.
+        """
         for at in (min(track.masks), max(track.masks)):
-            if at != track.born and (earlier := _same(track.masks[at], at, self.tracks)):
+            if at != track.born and (earlier := _same(track.masks[at], at, known)):
                 earlier.masks = dict(sorted((earlier.masks | track.masks).items()))
                 earlier.votes += track.votes
                 return

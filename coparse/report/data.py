@@ -9,6 +9,7 @@ import numpy as np
 
 from coparse.annotations.legend import Legend
 from coparse.annotations.truth import Truth
+from coparse.results.doubt import rank
 from coparse.results.records import FrameRecord, VideoRecord
 from coparse.results.run import Run
 from coparse.results.tally import HEADLINE
@@ -75,13 +76,7 @@ def details(run: Run, name: str) -> dict[str, Any]:
 
 def places(run: Run) -> list[dict[str, Any]]:
     """The frames that are most worth a look, each with its video, its index and perhaps an object."""
-    ranked = []
-    for name in run.videos:
-        frames = list(run.frames(name))
-        stretches = (frames[start : start + 25] for start in range(0, len(frames), 25))
-        worst = sorted((min(each, key=lambda f: f.confidence) for each in stretches), key=lambda f: f.confidence)
-        ranked += [(turn, frame.confidence, name, frame.index) for turn, frame in enumerate(worst)]
-    return [{"video": name, "index": index, "object": None} for _, _, name, index in sorted(ranked)[:PLACES]]
+    return [{"video": each.video, "index": each.index, "object": each.object} for each in rank(run, PLACES)]
 
 
 def _entry(video: VideoRecord) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from coparse.labellers.coparsing.potentials import Potentials, peak_of
 from coparse.labellers.coparsing.text import Reading
 from coparse.labellers.coparsing.weights import Terms
 
+LIKELY, SURE = 0.5, 0.65  # an object is painted above the first confidence, and counted above the second
 WITHIN = 0.7  # two objects of one label are one, if this share of either lies in the other
 THING = 0.25  # a label that is less likely a thing is scenery, whose objects are painted but get no ids
 
@@ -41,7 +42,7 @@ def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Ta
         "below_best": named * (both - both.amax(dim=0)).clamp(min=-12) * tagged,
         "absent": named * peak.clamp(-8, 0),
         "detected": score.expand_as(voted),
-        "detected_sure": score.expand_as(voted) ** 8,
+        "detected_code": score * (1 - named),
         "detected_as": voted,
         "detected_as_sure": voted**8,
         "detected_akin": (objects.votes @ lexicon.class_kinship[tags].T.clamp(min=0)).clamp(max=1),
@@ -52,21 +53,25 @@ def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Ta
         "evidence_code": potentials.reliance[tags] * seen * (1 - named),
         "quality": objects.quality[:, None] - 0.8,
         "area": area,
-        "area_code": area * (1 - named),
     }
 
 
 def name_objects(logits: Tensor, objects: ObjectRows, labels: tuple[int, ...], things: Tensor) -> dict[int, Named]:
-    """Each object takes its likeliest label, unless that is none. It joins a surer one of that label in its place."""
+    """Each object takes its likeliest label, unless that is none. It joins a surer one of that label in its place.
+
+    The surest of a label is counted even in doubt.
+    """
     confidences, columns = logits.softmax(dim=1).max(dim=1)
     shares = objects.shared / objects.shared.diag().clamp(min=1e-12)
     twins = (shares.maximum(shares.T) > WITHIN) & (columns[:, None] == columns)
     named: dict[int, Named] = {}
     kept: list[int] = []
+    first: dict[int, int] = {}
     for at in (confidences * objects.areas**0.05).argsort(descending=True, stable=True).tolist():
-        if label := labels[columns[at]]:
+        if (label := labels[columns[at]]) and confidences[at] > LIKELY:
             whole = next((other for other in kept if twins[at, other]), at)
             kept += [at] * (whole == at)
-            number = int(objects.ids[whole]) if things[label] > THING else 0
+            counted = things[label] > THING and (whole == first.setdefault(label, whole) or confidences[whole] > SURE)
+            number = int(objects.ids[whole]) if counted else 0
             named[int(objects.ids[at])] = Named(label, float(confidences[at]), number)
     return named

@@ -77,14 +77,20 @@ class Potentials:
         named, things, sample = self.named[tags], self.things[tags], self.read(bag.rows, tags, task)
         tagged = float(bag.tags is not None)
         peak = peak_of(sample.lead)
+        undetected = torch.zeros(len(tags))
+        if bag.objects is not None and bag.objects.votes.shape[1]:
+            classes = task.lexicon.class_synonyms[tags]
+            best = torch.cat([bag.objects.votes @ classes.T, undetected[None]]).amax(dim=0)
+            undetected = (classes.sum(dim=1).clamp(max=1) - best).clamp(min=0)
         overall = {
+            "undetected": undetected,
+            "undetected_untagged": undetected * (1 - tagged),
             "bias": torch.ones(len(tags)),
             "thing": things,
             "code": 1 - named,
             "untagged": torch.full((len(tags),), 1 - tagged),
             "absent": named * peak.clamp(-8, 0),
-            "glaring": named * peak.clamp(0, 8) * tagged,
-            "glaring_thing": named * things * peak.clamp(0, 8) * tagged,
+            "glaring": named * (1 - things) * peak.clamp(0, 8) * tagged,
             "usual": named * (bag.sizes @ sample.text) * tagged,
         }
 
