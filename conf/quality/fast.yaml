@@ -1,10 +1,10 @@
 # @package _global_
 describe:
-  patches: 432
-  keyframes: 2.5
-  crops: 5
+  patches: 336
+  keyframes: 1.8
+  crops: 3
 objects:
   proposals: 0.6
-  most: 12
+  most: 3
   side: 224
-  drift: 0.6
+  drift: 0.4

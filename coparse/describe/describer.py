@@ -1,6 +1,6 @@
 """Describe a video: work out whatever the cache lacks, in one pass over its frames."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Container, Generator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
@@ -41,7 +41,7 @@ from coparse.supervoxels.stream import Supervoxels, segment
 from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
-VERSION = 3  # raise it when a change to this package would alter what is cached
+VERSION = 4  # raise it when a change to this package would alter what is cached
 COMPRESSED = ("motion", "supervoxels", "pooling", "tracks", "objects")
 # The other stages hold the device throughout. These need none, or take it for each call.
 ON_CPU = ("timeline", "motion", "pictures", "supervoxels", "pooling", "tracks")
@@ -55,9 +55,7 @@ class Inputs:
     footage: Footage
     sizes: Sizes
     estimator: MotionEstimator
-    read: Callable[
-        [int], Generator[Frame, None, None]
-    ]  # the frames from an index on, at the size at which objects are sought
+    read: Callable[[Sequence[int]], list[np.ndarray]]  # see Describer.detailed
 
     @property
     def keyframes(self) -> list[np.ndarray]:
@@ -67,9 +65,7 @@ class Inputs:
     @cached_property
     def detailed(self) -> list[np.ndarray]:
         """All the span's frames, decoded again at the larger size."""
-        frames = self.footage.frames
-        with closing(self.read(frames[0].index)) as again:
-            return [frame.pixels for frame in islice(again, len(frames))]
+        return self.read([frame.index for frame in self.footage.frames])
 
 
 class Describer:
@@ -89,7 +85,8 @@ class Describer:
         )
         self.weights = {"backbone": backbone_id(settings.backbone)}
         arithmetic = networks.device.type, str(networks.dtype)
-        self.keys = {"spans": key(VERSION, self.settings.patches, ignore.fingerprint)}
+        self.hold = settings.paint.refine  # the paper describes every frame
+        self.keys = {"spans": key(VERSION, self.settings.patches, ignore.fingerprint, self.hold)}
         self._stages: dict[str, Callable[[Inputs], Any]] = {}
         add, trunk = self._add, (settings.backbone, self.weights["backbone"], arithmetic)
         add("timeline", self._timeline, ["spans"], self.settings.keyframes)
@@ -140,19 +137,23 @@ class Describer:
                     with nullcontext() if stage in ON_CPU else exclusive(self.networks.device):
                         value = self._stages[stage](inputs)
                     store(inputs.span.path(stage), value, stage in COMPRESSED)
-                advance(len(footage.frames) - footage.continues)
+                advance(len(footage.frames) + len(footage.held) - footage.continues)
 
-            spans = sum(1 for _ in parallel(complete, enumerate(split(self._frames(video, sizes.work)))))
+            spans = sum(1 for _ in parallel(complete, enumerate(split(self._frames(video, sizes.work), self.hold))))
             store(description.span_count, spans)
 
-    def detailed(self, video: Video, first: int) -> Generator[Frame, None, None]:
-        """The frames from an index on, as objects are sought in them."""
-        return self._frames(video, detailed_size(video.size, min(video.estimated_frames, SPAN)), first)
+    def detailed(self, video: Video, indices: Sequence[int]) -> list[np.ndarray]:
+        """The frames with these ascending indices, as objects are sought in them."""
+        size, wanted = detailed_size(video.size, min(video.estimated_frames, SPAN)), set(indices)
+        with closing(self._frames(video, size, indices[0], wanted)) as frames:
+            return [frame.pixels for frame in islice(frames, len(wanted))]
 
-    def _frames(self, video: Video, size: Size, first: int = 0) -> Generator[Frame, None, None]:
+    def _frames(
+        self, video: Video, size: Size, first: int = 0, only: Container[int] | None = None
+    ) -> Generator[Frame, None, None]:
         """The frames at a size, with what is ignored painted out, so that it sways nothing."""
         ignored = self.ignore(size)[..., None]
-        for frame in video.frames(size, first):
+        for frame in video.frames(size, first, only):
             pixels = frame.pixels
             if ignored.any():
                 pixels = np.where(ignored, np.array(cv2.mean(pixels, (~ignored).view(np.uint8))[:3], np.uint8), pixels)
@@ -162,8 +163,9 @@ class Describer:
         return [stage for stage in self._stages if not is_whole(span.path(stage))]
 
     def _timeline(self, inputs: Inputs) -> Timeline:
-        indices = np.array([frame.index for frame in inputs.footage.frames])
-        return Timeline(indices, inputs.estimator.keyframes(self.settings.keyframes), inputs.footage.continues)
+        footage, keyframes = inputs.footage, inputs.estimator.keyframes(self.settings.keyframes)
+        indices = np.array([frame.index for frame in footage.frames])
+        return Timeline(indices, keyframes, footage.continues, np.array(footage.held, int))
 
     def _supervoxels(self, inputs: Inputs) -> np.ndarray:
         """streamGBH's own levels take no flow, as in the paper."""
@@ -186,14 +188,16 @@ class Describer:
         objectness = np.zeros(span.patches.shape, np.float32)
         if "object" in self.classes:
             objectness = span.classes[..., self.classes.index("object")].astype(np.float32)
-        wanted = self.objects.proposals * np.ptp(times)
+        wanted = self.objects.proposals * np.ptp(times) * len(times) / (len(times) + len(inputs.footage.held))
         samples = sample_keyframes(span.timeline, span.patches, objectness, wanted, inputs.sizes.large)
         return find_tracks(inputs.detailed, samples, self.objects, self.networks)
 
     def _objects(self, inputs: Inputs) -> Objects:
         span = inputs.span
         tower = self.networks if span.has("prototypes") else None
-        return describe_objects(span.tracks, lambda: inputs.detailed, span.timeline, span.patches, tower)
+        return describe_objects(
+            span.tracks, lambda: inputs.detailed, span.timeline, span.patches, tower, self.objects.side
+        )
 
     def _hypercolumns(self, inputs: Inputs) -> np.ndarray:
         return hypercolumns(inputs.estimator.small, inputs.span.ids, self.networks)

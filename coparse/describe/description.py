@@ -41,6 +41,15 @@ class Description:
     def spans(self) -> Iterator["Span"]:
         return (Span(self, number) for number in self.only or range(load(self.span_count, int)))
 
+    @remembered
+    def places(self) -> dict[int, tuple[int, int, int]]:
+        """For each labelled frame's index: the span's number, position and index of the frame that it is painted from."""
+        return {
+            index: (span.number, at, int(span.timeline.indices[at]))
+            for span in self.spans()
+            for index, at in span.timeline.shown().items()
+        }
+
     def sections(self) -> list["Description"]:
         """Runs of spans that are short enough for a sample of their regions to miss nothing. Most clips are one."""
         starts, frames, spans = [0], 0, 0

@@ -17,6 +17,7 @@ from coparse.objects.masks import Mask, centre_of, crop, sides_of
 from coparse.system.workers import parallel
 
 MARGIN = 1.15  # a crop's side, over its object's longer one
+SHARE = 0.7  # of the side of SAM's views, which no crop exceeds
 SMALLEST = 128  # pixels across the crop of a small object, which costs a third of a full one
 
 
@@ -41,8 +42,9 @@ def describe_objects(
     timeline: Timeline,
     patches: Patches,
     networks: Networks | None,
+    side: int,
 ) -> Objects:
-    """Without networks, nothing is embedded."""
+    """Without networks, nothing is embedded. side is that of SAM's views."""
     count, keys = len(tracks.born), timeline.keyframes
     cover, embeddings = np.zeros((count, *patches.shape), np.uint8), np.zeros((count, DIM if networks else 0), np.half)
     areas, ends, boxes = np.zeros(count), np.zeros((count, 2), int), np.zeros((count, 2, 4))
@@ -54,7 +56,7 @@ def describe_objects(
         areas[track], ends[track] = sum(mask.area for mask in masks.values()), (min(masks), max(masks))
         boxes[track] = masks[min(masks)].box, masks[max(masks)].box
         if networks:
-            image = torch.from_numpy(alone(pictures[born], masks[born])).permute(2, 0, 1)[None]
+            image = torch.from_numpy(alone(pictures[born], masks[born], min(SHARE * side, SIDE))).permute(2, 0, 1)[None]
             embeddings[track] = networks.run(networks.get("picture_tower").whole, image)[0].cpu().numpy()
 
     pictures = frames() if networks and count else ()
@@ -69,11 +71,11 @@ def describe_objects(
     return Objects(cover, embeddings, features, shared, areas, ends, boxes, tracks.quality, tracks.votes)
 
 
-def alone(picture: np.ndarray, mask: Mask) -> np.ndarray:
+def alone(picture: np.ndarray, mask: Mask, most: float) -> np.ndarray:
     """A square round an object, mid-grey outside it. SigLIP would otherwise name the scene, or a rider's horse."""
     limits = np.array(picture.shape[1::-1])
     across = MARGIN * (sides_of(mask.box) * limits).max()
     window = np.concatenate([centre_of(mask.box) - across / 2 / limits, centre_of(mask.box) + across / 2 / limits])
-    side = int(np.clip(32 * round(1.3 * across / 32), SMALLEST, SIDE))
+    side = max(32 * round(min(1.3 * across, most) / 32), SMALLEST)
     size = side, side
     return np.where(mask.over(window, size)[..., None] > 0, crop(picture, window, size), np.uint8(128))

@@ -19,6 +19,7 @@ from coparse.objects.segmenter import Segmenter
 from coparse.system.devices import exclusive
 
 THRESHOLD = 0.7  # the least score of a detection
+VIEWS = 3.84  # the detector sees a frame at the area of this many of SAM's views
 STILL = 1.4  # a lone frame's objects cost no tracking, so their views may be this much larger
 
 
@@ -66,7 +67,7 @@ def find_tracks(
             return []
         with torch.no_grad(), exclusive(networks.device):
             image = torch.from_numpy(picture).permute(2, 0, 1)[None].to(networks.device, networks.dtype) / 255
-            return networks.get("detector")(image, THRESHOLD)
+            return networks.get("detector")(image, THRESHOLD, VIEWS * options.side**2)
 
     side = options.side if len(frames) > 1 else min(32 * round(STILL * options.side / 32), 1024)
     tracks = Finder(frames, detect, Segmenter(networks.get("sam"), side), options.drift, options.most).find(samples)

@@ -2,9 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import cv2
 import numpy as np
@@ -23,7 +21,6 @@ from coparse.objects.tracking import Tracker
 FRAME = np.array([0.0, 0.0, 1.0, 1.0])
 SIDE = 512  # of the view of a whole frame, in which the object is chosen. A closer view then outlines it
 ALIKE = 0.3  # the cosine with a clicked patch, less the frame's mean, of what may be the same thing
-SWELLING, SUDDEN = 4, 12  # an object does not grow so many times as large within so many frames
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Outliner:
     def view(self, index: int) -> tuple[np.ndarray, View]:
         """A frame, and SAM's view of all of it."""
         if not (seen := self._views.get(index)):
-            (picture,) = self._pictures(index, 1)
+            (picture,) = self.describer.detailed(self.video, [index])
             self._views.clear()
             seen = self._views[index] = picture, replace(self._segmenter, side=SIDE).view(picture, FRAME)
         return seen
@@ -62,7 +59,7 @@ class Outliner:
             rough = None if prompt.box is not None else roughly()[at]
             box = rough.box if rough else prompt.box
             assert box is not None
-            picture = self.view(prompt.frame)[0] if rough else self._pictures(prompt.frame, 1)[0]
+            picture = self.view(prompt.frame)[0] if rough else self.describer.detailed(self.video, [prompt.frame])[0]
             view = self._segmenter.view(picture, window_round(box, picture.shape[:2]))
             near = [
                 point for point in prompt.outside if (view.window[:2] < point).all() and (point < view.window[2:]).all()
@@ -78,7 +75,7 @@ class Outliner:
         indices = span.timeline.indices
 
         def track() -> dict[int, Mask]:
-            frames, segmenter = self._pictures(int(indices[0]), len(indices)), self._segmenter
+            frames, segmenter = self.describer.detailed(self.video, indices.tolist()), self._segmenter
             view = segmenter.view(frames[at], window_round(mask.box, frames[at].shape[:2]))
             found = segmenter.prompt(view, mask.box)[0].prediction
             logits = torch.from_numpy(mask.over(view.window, (view.side // 4, view.side // 4))).to(found.logits)
@@ -87,7 +84,7 @@ class Outliner:
 
         if len(indices) == 1:
             return {at: mask}
-        return _until_it_swells(self._cached(span, at, [mask], track, lambda: {at: mask}), at)
+        return self._cached(span, at, [mask], track, lambda: {at: mask})
 
     def _choose(self, prompt: Prompt, span: Span, at: int, mended: Sequence[Mask]) -> Mask:
         """Of SAM's answers, the one that obeys the points, and is most like the object so far or what was clicked."""
@@ -141,10 +138,6 @@ class Outliner:
     def _segmenter(self) -> Segmenter:
         return Segmenter(self.describer.networks.get("sam"), self.describer.objects.side)
 
-    def _pictures(self, first: int, count: int) -> list[np.ndarray]:
-        with closing(self.describer.detailed(self.video, first)) as frames:
-            return [frame.pixels for frame in islice(frames, count)]
-
 
 def depth(mask: Mask, points: Sequence[Point]) -> float:
     """How deep the deepest point lies in a mask, from 0 outside it to 1 in its middle."""
@@ -156,18 +149,6 @@ def depth(mask: Mask, points: Sequence[Point]) -> float:
 
 def holds(mask: Mask, point: Point) -> bool:
     return depth(mask, [point]) > 0
-
-
-def _until_it_swells(masks: dict[int, Mask], start: int) -> dict[int, Mask]:
-    """A part that turns away tends to hand its track to the whole. What enters the frame may grow at any rate."""
-    kept = {start: masks[start]}
-    for way in (sorted(at for at in masks if at > start), sorted((at for at in masks if at < start), reverse=True)):
-        for count, at in enumerate(way):
-            before = max((masks[each] for each in (start, *way[: max(count - SUDDEN, 0)])), key=lambda each: each.area)
-            if masks[at].area > SWELLING * before.area and 0.01 < before.box.min() < before.box.max() < 0.99:
-                break
-            kept[at] = masks[at]
-    return kept
 
 
 def _farthest(mask: Mask, points: Sequence[Point]) -> Point:

@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect_left
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Container, Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -85,8 +85,8 @@ class Video:
                 raise VideoError(f"{one} and {other.name} would share one mask. Remove or rename one.")
         return tuple(paths)
 
-    def frames(self, size: Size | None = None, first: int = 0) -> Iterator[Frame]:
-        """Stream the sampled frames from index first on, resized to (height, width) if that is given.
+    def frames(self, size: Size | None = None, first: int = 0, only: Container[int] | None = None) -> Iterator[Frame]:
+        """Stream the sampled frames from index first on, or only some of those, at (height, width) if that is given.
 
         Frames that are lost to damage are left out, and named on the console.
         """
@@ -97,9 +97,11 @@ class Video:
 
         def wanted() -> Iterator[tuple[int, float, Picture]]:
             for index, time, picture in self._sampling.select(self._sought(first)):
-                if index >= first and picture:
+                if index < first or (only is not None and index not in only):
+                    continue
+                if picture:
                     yield index, time, picture
-                elif index >= first:
+                else:
                     lost.append(index)
 
         frame, lost = None, list[int]()

@@ -14,7 +14,6 @@ from coparse.system.text import read_json
 
 DETR = "facebook/detr-resnet-50"
 FILES = (WEIGHTS, "config.json", "preprocessor_config.json")
-AREA = 512 * 768  # pixels of the picture that a detector sees, unless it takes one size alone
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Detector(nn.Module):
         super().__init__()
         folder = _folder(name)
         try:
-            self.model = from_pretrained("AutoModelForObjectDetection", folder)
+            self.model = from_pretrained("AutoModelForObjectDetection", folder).to(memory_format=torch.channels_last)
             self.processor = from_pretrained("AutoImageProcessor", folder)
         except (OSError, ValueError, RuntimeError) as error:
             cause = str(error).partition("\n")[0]
@@ -37,14 +36,14 @@ class Detector(nn.Module):
                 f"objects.detector={name} is no detector that transformers can load ({cause})."
             ) from error
 
-    def forward(self, image: Tensor, threshold: float) -> list[Detection]:
-        """image is (1, 3, h, w) RGB in 0..1."""
+    def forward(self, image: Tensor, threshold: float, area: float) -> list[Detection]:
+        """image is (1, 3, h, w) RGB in 0..1. It is seen at this many pixels, unless the model takes one size alone."""
         size = self.processor.size
         if size.get("shortest_edge"):
             short, long = sorted(image.shape[2:])
-            size = {"shortest_edge": max(round((AREA * short / long) ** 0.5), 32), "longest_edge": 1333}
+            size = {"shortest_edge": max(round((area * short / long) ** 0.5), 32), "longest_edge": 1333}
         pixels = self.processor(image.float().cpu(), size=size, do_rescale=False, return_tensors="pt")["pixel_values"]
-        output = self.model(pixel_values=pixels.to(image))
+        output = self.model(pixel_values=pixels.to(image, memory_format=torch.channels_last))
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
         (found,) = self.processor.post_process_object_detection(output, threshold, torch.ones(1, 2))
         rows = zip(found["boxes"].clamp(0, 1).tolist(), found["labels"].tolist(), found["scores"].tolist(), strict=True)

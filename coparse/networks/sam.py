@@ -5,7 +5,7 @@ whereas a view here is a crop round one object, of any side that is a multiple o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -93,7 +93,15 @@ class Sam(nn.Module):
             queries = layer(queries, keys, key_positions, rotations, len(pointers))
         features = attention.layer_norm(queries)[0].mT.reshape(view.coarse.shape)
         answers = self._decode(view, features, [(0, 0, PADDING)], None, ambiguous=True)
-        return max(answers, key=lambda answer: answer.quality)
+        best = max(answers, key=lambda answer: answer.quality)
+        if not len(cells := (best.logits > 0).nonzero()):
+            return best
+        # Memory is vaguer in so small a view than in SAM's own, and the answer's own box and logits sharpen it.
+        (top, left), (bottom, right) = (
+            torch.stack([cells.amin(dim=0), cells.amax(dim=0) + 1]) / len(best.logits)
+        ).tolist()
+        corners = (left, top, TOP_LEFT), (right, bottom, BOTTOM_RIGHT)
+        return replace(best, logits=self._decode(view, features, corners, best.logits, ambiguous=False)[0].logits)
 
     def _pointer_ages(self, count: int) -> Tensor:
         """The positions of that many pointers, latest first. Each is cut into several tokens."""

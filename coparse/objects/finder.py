@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from coparse.networks.detector import Detection
-from coparse.objects.masks import Mask, box_iou, window_round
+from coparse.objects.masks import Mask, box_iou, sides_of, window_round
 from coparse.objects.saliency import Blob, saliency, strongest_blob
 from coparse.objects.segmenter import Outline, Segmenter
 from coparse.objects.tiles import Detect, detect_tiled
@@ -56,12 +56,13 @@ class Finder:
 
     def _detected(self, sample: Sample, here: list[Track]) -> Iterator[tuple[Track, Outline]]:
         """A detection of an object that is here already is one more vote on its class. New objects join `here`."""
-        at, picture, unmatched, free = sample.at, self.frames[sample.at], [], list(here)
+        at, picture, unmatched, taken = sample.at, self.frames[sample.at], [], dict[Track, Detection]()
         detections = detect_tiled(self.detect, picture) if sample.tiled else self.detect(picture)
-        for each in sorted(detections, key=lambda each: -each.score)[: self.most]:
-            overlaps = [box_iou(np.array(each.box), track.masks[at].box) for track in free]
-            if max(overlaps, default=0) > SURE_BOX:
-                free.pop(int(np.argmax(overlaps))).votes.append((each.category, each.score))
+        for each in sorted(detections, key=_worth, reverse=True)[: self.most]:
+            overlaps = {track: box_iou(np.array(each.box), track.masks[at].box) for track in here if track not in taken}
+            if max(overlaps.values(), default=0) > SURE_BOX:
+                taken[best := max(overlaps, key=overlaps.__getitem__)] = each
+                best.votes.append((each.category, each.score))
             else:
                 unmatched.append(each)
 
@@ -73,10 +74,11 @@ class Finder:
         for each, found in zip(unmatched, parallel(outline, unmatched), strict=True):
             if not found.mask.area:
                 continue
-            track = _same(found.mask, at, here)
+            track = _same(found.mask, at, (track for track in here if not _differ(each, taken.get(track, each))))
             if track is None:
                 here.append(track := Track(at, found.prediction.quality, {at: found.mask}))
                 yield track, found
+            taken.setdefault(track, each)
             track.votes.append((each.category, each.score))
 
     def _salient(self, sample: Sample, here: list[Track]) -> Iterator[tuple[Track, Outline]]:
@@ -85,7 +87,7 @@ class Finder:
         salient, held = saliency(sample.features, sample.objectness), np.zeros(grid, np.float32)
         for track in here:
             held = np.maximum(held, track.masks[at].cover(grid))
-        for _ in range(BLOBS):
+        for _ in range(min(BLOBS, self.most // 2)):
             salient *= cv2.dilate((held > 0.3).view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) == 0
             if (blob := strongest_blob(salient, sample.features)) is None:
                 return
@@ -127,6 +129,15 @@ class Finder:
                 earlier.votes += track.votes
                 return
         self.tracks.append(track)
+
+
+def _worth(detection: Detection) -> float:
+    return detection.score * float(sides_of(np.array(detection.box)).prod()) ** 0.1
+
+
+def _differ(one: Detection, other: Detection) -> bool:
+    """Two classes in two boxes are two objects, even if SAM outlines both as one."""
+    return one.category != other.category and box_iou(np.array(one.box), np.array(other.box)) < SAME_BOX
 
 
 def _same(mask: Mask, at: int, tracks: Iterable[Track]) -> Track | None:

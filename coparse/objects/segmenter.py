@@ -10,7 +10,7 @@ from coparse.networks.sam import BOTTOM_RIGHT, INSIDE, OUTSIDE, TOP_LEFT, Encodi
 from coparse.objects.masks import Box, Mask, crop, pixels_of
 from coparse.system.devices import exclusive
 
-SMALLEST = 224  # the side of a view: SAM's attention windows tile no smaller one
+SMALLEST = 160  # the side of a view
 ZOOM = 1.5  # a view has this many pixels across for each of its window's, if its side allows
 
 Point = tuple[float, float]  # x and y, as shares of the frame

@@ -4,7 +4,7 @@ Flow moves the object's window from frame to frame, and adds up how much of the 
 that reaches a threshold, SAM outlines the object afresh. So a runner is outlined often, and a parked car seldom.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -12,8 +12,9 @@ import cv2
 import numpy as np
 
 from coparse.media.flow import grey, optical_flow, residual, warp
+from coparse.media.images import Size
 from coparse.networks.sam import Memory
-from coparse.objects.masks import CONTEXT, GRID, SURE, Box, Mask, centre_of, crop, padded, sides_of, window_round
+from coparse.objects.masks import CONTEXT, SURE, Box, Mask, centre_of, crop, padded, sides_of, window_round
 from coparse.objects.segmenter import Outline, Segmenter
 
 RECENT = 2  # memories beside the first
@@ -28,7 +29,11 @@ ASTRAY = 0.5  # an object is outlined at once if this share of it no longer look
 SHRINK = 0.85  # a window keeps at least this share of its last size
 IN_VIEW = 0.25  # a track ends once less of its box is in the frame
 DOUBTFUL, CONFIRMED = 0.2, 0.7  # on an answer's estimate of its IoU: below the first it counts as none
-STEPPED = (96, 96)  # the size at which a window is compared with the next frame's
+WEAK, AGREE = 0.5, 0.5  # a weaker answer gives way to the outline in flow's box, if that has this IoU with flow's mask
+SWELLING, SUDDEN = 4, 12  # an object does not grow so many times as large within so many frames
+# A window is compared with another frame's at these shares of SAM's side: to move it, to check it, and to warp its mask.
+STEPPED, CHECKED, WARPED = 0.3, 0.2, 0.4
+FEWEST = 48  # pixels across
 
 
 @dataclass
@@ -64,6 +69,7 @@ class Tracker:
     ) -> Iterator[Leg]:
         size, recent, mask = self.frames[0].shape[:2], list[Memory](), outline.mask
         leg, drift, misses, velocity, extent = Leg(born, mask), 0.0, 0, np.zeros(4), sides_of(mask.box)
+        answers = {born: mask}
         confirmed = int(outline.mask.area > LARGE / 10 and outline.prediction.quality > CONFIRMED)
         for at in way:
             if not misses:
@@ -80,10 +86,14 @@ class Tracker:
                 continue
             box = np.concatenate([centre_of(mask.box) - extent / 2, centre_of(mask.box) + extent / 2])
             window = window_round(box, size, CONTEXT + SEARCH * misses)
-            found = self.segmenter.recall(
-                self.segmenter.view(self.frames[at], window, outline.view.side), first(), recent
-            )
-            seen = found.prediction.visible and found.prediction.quality > DOUBTFUL and found.mask.area
+            view = self.segmenter.view(self.frames[at], window, outline.view.side)
+            found = self.segmenter.recall(view, first(), recent)
+            if leg.first and _quality(found) < WEAK:
+                expected = self._carried({leg.start: leg.first}, at, mask.box)
+                boxed = self.segmenter.prompt(view, expected.box)[0] if expected.area else found
+                if _quality(boxed) > _quality(found) and boxed.mask.iou(expected) > AGREE:
+                    found = boxed
+            seen = _quality(found) > DOUBTFUL and not _swollen(found.mask, at, answers)
             leg.checked, leg.last = True, found.mask if seen else None
             yield leg
             leg, drift, misses = Leg(at, leg.last), 0.0, 0 if seen else misses + 1
@@ -91,7 +101,8 @@ class Tracker:
                 return
             if seen:
                 confirmed += found.prediction.quality > CONFIRMED
-                mask, recent = found.mask, [self.segmenter.remember(found), *recent][:RECENT]
+                mask = answers[at] = found.mask
+                recent = [self.segmenter.remember(found), *recent][:RECENT]
                 extent = np.maximum(sides_of(mask.box), SHRINK * extent)
         yield leg
 
@@ -101,12 +112,13 @@ class Tracker:
         Blur and noise leave as much on scenery, so that counts in full only if it moves against its surroundings.
         """
         window = padded(mask.box, self.frames[0].shape[:2])
-        here, there = crop(self.frames[before], window, STEPPED), crop(self.frames[at], window + velocity, STEPPED)
-        motion, logits = optical_flow(grey(here), grey(there)), mask.over(window, STEPPED)
+        grid = self._grid(window, STEPPED)
+        here, there = crop(self.frames[before], window, grid), crop(self.frames[at], window + velocity, grid)
+        motion, logits = optical_flow(grey(here), grey(there)), mask.over(window, grid)
         inside = logits >= min(logits.max(), 0)
         near = cv2.dilate(inside.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
         unexplained = (residual(here, there, motion)[near] > UNEXPLAINED).mean()
-        motion /= STEPPED
+        motion /= grid
         own = np.linalg.norm(
             motion[inside] - np.median(motion[~near if (~near).any() else near], axis=0), axis=1
         ).mean()
@@ -116,9 +128,10 @@ class Tracker:
     def _mismatch(self, mask: Mask, start: int, box: Box, at: int) -> float:
         """The share of an object that looks quite unlike itself in a box, as when it is hidden or flow has lost it."""
         window, size = padded(mask.box, self.frames[0].shape[:2]), self.frames[0].shape[:2]
-        then, now = crop(self.frames[start], window, STEPPED), crop(self.frames[at], padded(box, size), STEPPED)
+        grid = self._grid(window, CHECKED)
+        then, now = crop(self.frames[start], window, grid), crop(self.frames[at], padded(box, size), grid)
         unlike = residual(then, now, optical_flow(grey(then), grey(now))) > 2 * UNEXPLAINED
-        return float(np.average(unlike, weights=(mask.over(window, STEPPED) > 0) + 1e-9))
+        return float(np.average(unlike, weights=(mask.over(window, grid) > 0) + 1e-9))
 
     def _fill(self, leg: Leg) -> Iterator[tuple[int, Mask]]:
         """A leg's masks, from those at its ends. Between a mask and none, the object is in view for half the way."""
@@ -136,8 +149,9 @@ class Tracker:
 
     def _carried(self, anchors: dict[int, Mask], at: int, box: Box) -> Mask:
         """Warp one or two masks onto a frame, and mix them by their nearness and by how alike they look there."""
-        size, grid = self.frames[0].shape[:2], (GRID, GRID)
+        size = self.frames[0].shape[:2]
         window = padded(box, size)
+        grid = self._grid(window, WARPED)
         picture, total, weights = crop(self.frames[at], window, grid), np.zeros(grid), np.zeros(grid)
         for end, mask in anchors.items():
             theirs = padded(mask.box, size)
@@ -147,3 +161,22 @@ class Tracker:
             total += weight * warp(mask.over(theirs, grid).clip(-SURE / 2, SURE / 2), motion)
             weights += weight
         return Mask.of(window, (total / weights).astype(np.float32))
+
+    def _grid(self, window: Box, share: float) -> Size:
+        """A window is not enlarged."""
+        across = (sides_of(window) * self.frames[0].shape[1::-1]).max()
+        side = max(int(min(across, share * self.segmenter.side)), FEWEST)
+        return side, side
+
+
+def _swollen(mask: Mask, at: int, earlier: Mapping[int, Mask]) -> bool:
+    """A lost or small thing tends to hand its track to a larger one. What enters the frame may grow at any rate."""
+    born = next(iter(earlier))
+    before = max(
+        (each for when, each in earlier.items() if when == born or abs(at - when) > SUDDEN), key=lambda each: each.area
+    )
+    return mask.area > SWELLING * before.area and 0.01 < before.box.min() < before.box.max() < 0.99
+
+
+def _quality(outline: Outline) -> float:
+    return outline.prediction.quality if outline.prediction.visible and outline.mask.area else 0.0

@@ -28,7 +28,8 @@ class Corrections:
     """For one video. Any thread may use it."""
 
     decisions: Decisions
-    hints: Mapping[int, Sequence[Hint]]  # by frame index
+    drawn: Mapping[int, Sequence[Hint]]  # by frame index
+    hints: Mapping[int, Sequence[Hint]]  # the same, with those of a held frame on the frame that it holds
     objects: HintedObjects | None
     stored: Sequence[Examples]  # the collection's, or a model's
     things: Container[int]
@@ -85,7 +86,7 @@ class Corrections:
         self, index: int, columns: np.ndarray, scores: np.ndarray, ids: np.ndarray | None, labels: tuple[int, ...]
     ) -> None:
         """Hold a painted frame to its own hints, and clear what is ignored, in place."""
-        if hints := self.hints.get(index):
+        if hints := self.drawn.get(index):
             denied = denials(hints, self.groups, self._numbers, np.zeros(columns.shape, int) if ids is None else ids)
             enforce(columns, scores, stated(hints, self.groups), denied, labels, self.decisions.task.complete)
         if self.ignore != Ignore():

@@ -194,14 +194,14 @@ class Pipeline:
         """Do all that the sketch of this frame will need, whichever hint comes."""
         self.sketch(video, learned, index)
         if self.describer.objects.find:
-            self._outliner(video, keep=True).view(index)
+            self._outliner(video, keep=True).view(self.painter(video, learned).locate(index)[2])
 
     def _painter(self, video: Video, corrections: Corrections) -> Painter:
         refiner: type[Refiner] = CrfRefiner if self.settings.paint.refine else RegionRefiner
         return Painter(video, corrections.decisions.description, refiner, corrections.unaries, corrections.enforce)
 
     def _corrections(self, video: Video, learned: Mapping[str, Tensor], keep: bool) -> Corrections:
-        hints, basis = by_frame(self.collection.hints.get(video.name, ())), self._basis(video, learned)
+        hints, basis = by_frame(self._hints(video)), self._basis(video, learned)
         decisions = self._keep("decisions", basis, lambda: self._decisions(video, learned), keep)
         scenery, names = self.task.lexicon.kinds(self.task.names, ("scene", "object"))[0], self._names(learned)
         things, objects = {label for label in self.task.ids if scenery[label] < 0.5} | names, None
@@ -215,7 +215,8 @@ class Pipeline:
                 things,
                 names,
             )
-        return Corrections(decisions, hints, objects, Examples.stored_in(learned), things, self.collection.ignore)
+        drawn, stored = by_frame(self.collection.hints.get(video.name, ())), Examples.stored_in(learned)
+        return Corrections(decisions, drawn, hints, objects, stored, things, self.collection.ignore)
 
     def _decisions(self, video: Video, learned: Mapping[str, Tensor]) -> Decisions:
         """A long video is decided section by section, so that a brief visit is not lost in the sample."""
@@ -248,9 +249,15 @@ class Pipeline:
             self.identities(video),
         )
 
-    def _read_by_method(self, video: Video) -> Sequence[Hint]:
+    def _hints(self, video: Video) -> list[Hint]:
+        """A hint on a held frame is about the frame that it holds."""
         hints = self.collection.hints.get(video.name, ())
-        return stated(hints, group_labels(hints)) if self.labeller.reads_hints else ()
+        places = self._keep("places", video, lambda: self.describer.description(video).places) if hints else {}
+        return [replace(hint, frame=places[hint.frame][2]) for hint in hints if hint.frame in places]
+
+    def _read_by_method(self, video: Video) -> Sequence[Hint]:
+        hints = self._hints(video) if self.labeller.reads_hints else []
+        return stated(hints, group_labels(hints))
 
     def _names(self, learned: Mapping[str, Tensor]) -> set[int]:
         """The labels that only hints give, unless they are known words: "Bella" and "cow 2", but not "cow"."""

@@ -49,7 +49,7 @@ class ColourSam(nn.Module):
 
 
 class ColourDetector(nn.Module):
-    def forward(self, image, threshold):
+    def forward(self, image, threshold, area):
         picture, found = 255 * image[0].permute(1, 2, 0).numpy(), []
         for category, colour in enumerate(CLASSES.values()):
             for left, top, width, height, area in cv2.connectedComponentsWithStats(

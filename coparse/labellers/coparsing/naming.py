@@ -47,6 +47,7 @@ def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Ta
         "detected_as_sure": voted**8,
         "detected_akin": (objects.votes @ lexicon.class_kinship[tags].T.clamp(min=0)).clamp(max=1),
         "detected_otherwise": knows * (score - voted).clamp(min=0),
+        "detected_as_rival": voted.amax(dim=1, keepdim=True) - voted,
         "missed": knows * (score == 0),
         "found_elsewhere": voted.amax(dim=0) * (1 - voted),
         "evidence": potentials.reliance[tags] * seen,
