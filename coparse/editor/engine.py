@@ -38,6 +38,7 @@ class Engine:
         self._pipeline = Pipeline(collection, self.settings)
         self.first: Tensors = model.tensors(self._pipeline.describer.weights)  # what the run had learned
         self._from_tags = [(self._basis(collection), self.first)] if exact and model.record["format"] == FORMAT else []
+        self._earlier = model.folder.parent
         self._described: set[Video] = set()
         self._held = ExitStack()
         for context in (library_threads(1), precompiled_attention(), self._pipeline.cache.lease(keep)):
@@ -70,6 +71,10 @@ class Engine:
         self._describe(video)
         return self._on(collection).painter(video, learned)
 
+    def signature(self, collection: Collection, video: Video, learned: Tensors) -> str | None:
+        self._describe(video)
+        return self._on(collection).signature(video, learned)
+
     def sketch(self, collection: Collection, video: Video, learned: Tensors, index: int) -> Painted:
         self._describe(video)
         return self._on(collection).sketch(video, learned, index)
@@ -81,7 +86,7 @@ class Engine:
     def run(self, collection: Collection, out: Path, fixed: bool, report: bool, inputs: Mapping[str, Any]) -> Run:
         """The whole job, as `infer` does it. With fixed, nothing is learned."""
         settings = replace(self.settings, devices=1, num_nodes=1)
-        return Job(collection, settings, out, self.model if fixed else None, report, inputs).run()
+        return Job(collection, settings, out, self.model if fixed else None, report, inputs, self._earlier).run()
 
     def _on(self, collection: Collection) -> Pipeline:
         pipeline = self._pipeline.on(collection)

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -263,6 +263,13 @@ class Live:
         from coparse.pipeline.writer import RunWriter
 
         folder, saved, changes = self._scratch / str(next(self._numbers)), self._saved[video], []
+        signature = self.engine.signature(*self._subject(edits, video, lesson))
+        with self._files:
+            for kept in (self._saved, self._previews) if signature else ():
+                if (stored := kept.get(video)) and stored.run.records[video].signature == signature:
+                    kept[video] = replace(stored, basis=self.basis(edits, video))
+                    advance(stored.run.records[video].frames)
+                    return
 
         def compared(frames: Iterator[Painted]) -> Iterator[Painted]:
             for painted in frames:
@@ -276,7 +283,7 @@ class Live:
                 RunWriter(folder, edits.legend).begin() as writer,
                 closing(self.engine.painter(*self._subject(edits, video, lesson)).frames()) as frames,
             ):
-                writer.write_video(self.videos[video], edits.shown(video), compared(frames), False)
+                writer.write_video(self.videos[video], edits.shown(video), compared(frames), False, signature)
                 run = writer.finish(settings={}, weights={}, failed={}, report=False)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)

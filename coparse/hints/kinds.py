@@ -4,7 +4,7 @@ It works on cells, of which a patch has FINE by FINE, each with the backbone's f
 every example it predicts no error, so a hint counts as far as it resembles a cell, and no further.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -24,6 +24,7 @@ TINT = 28.0  # the difference of two colours, in CIELAB with lightness halved, a
 COLOUR = 0.9  # that share of the kernel
 NOISE = 0.2  # the variance of an example's error
 TRUST = 0.55  # the share of the prior that is corrected by its errors. The rest gives way to the examples' labels
+NEWS = 0.1  # an example tells something if it moves a probability by this much
 PREFIX = "example_"
 
 
@@ -51,6 +52,19 @@ class Examples:
     def stored_in(cls, tensors: Mapping[str, Tensor]) -> "list[Examples]":
         return [cls(*(tensors[PREFIX + each.name] for each in fields(cls)))] if PREFIX + "turns" in tensors else []
 
+    def of(self, opened: Tensor) -> "Examples":
+        """Those of some labels, given as (labels,) bool."""
+        return self[self.targets @ opened.float() > 0.5]
+
+    @property
+    def reach(self) -> float:
+        return REACH * float(self.spreads.mean().nan_to_num().clamp(min=0.05))
+
+    def resemble(self, spans: Iterable[Span]) -> bool:
+        """Whether any patch is within the reach of an example that tells something."""
+        news = self.features[(self.targets - self.priors).abs().amax(dim=1) > NEWS]
+        return bool(len(news)) and any((span.patches.unit_features() @ news.T).amax() > 1 - self.reach for span in spans)
+
     def tensors(self) -> dict[str, Tensor]:
         return {PREFIX + name: tensor for name, tensor in vars(self).items()}
 
@@ -59,8 +73,9 @@ class Learner:
     """For a video that may show these labels. An example of any other label says nothing there."""
 
     def __init__(self, examples: Examples, labels: Sequence[int], opened: Tensor) -> None:
-        self.examples = examples = examples[examples.targets[:, labels] @ opened.float() > 0.5]
-        self.opened, self.scale = opened, REACH * float(examples.spreads.mean().nan_to_num().clamp(min=0.05))
+        ids = torch.tensor(labels)[opened]
+        self.examples = examples = examples.of(torch.isin(torch.arange(examples.targets.shape[1]), ids))
+        self.opened, self.scale = opened, examples.reach
         targets = F.normalize(examples.targets[:, labels] * opened, p=1)
         priors = F.normalize(examples.priors[:, labels] * opened + 1e-6 * targets, p=1)
         gram = self._tinted(self._likeness(examples.features), examples.colours) + NOISE * torch.eye(len(targets))

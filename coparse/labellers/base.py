@@ -127,3 +127,7 @@ class Labeller(ABC):
     @abstractmethod
     def decide(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> Verdict:
         """The video need not be one of those that were learned from. Several threads may call this at once."""
+
+    def concerning(self, learned: Mapping[str, Tensor], tags: frozenset[int] | None) -> Mapping[str, Tensor]:
+        """All that `decide` reads for a video with these tags. While it stays the same, a rerun keeps that video."""
+        return learned

@@ -27,6 +27,10 @@ class Representatives:
     def __add__(self, other: "Representatives") -> "Representatives":
         return Representatives(torch.cat([self.features, other.features]), torch.cat([self.labels, other.labels]))
 
+    def of(self, labels: Tensor) -> "Representatives":
+        kept = torch.isin(self.labels, labels)
+        return Representatives(self.features[kept], self.labels[kept])
+
     def mean_match(self, features: Tensor, labels: Sequence[int]) -> Tensor:
         """(n, labels): the mean similarity to a label's representatives (Zhong et al., Eq. 5), or -inf without any."""
         centres = torch.stack([self.features[self.labels == label].mean(dim=0) for label in labels])

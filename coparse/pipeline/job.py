@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -36,7 +36,7 @@ SHARED = "All machines must reach it by the same path, so put it on a shared fil
 
 @dataclass(frozen=True)
 class Job:
-    """What to run. inputs is recorded beside the settings."""
+    """What to run. inputs is recorded beside the settings. Unchanged videos are copied from the run in earlier, or out."""
 
     collection: Collection
     settings: Settings
@@ -44,6 +44,7 @@ class Job:
     model: Model | None
     report: bool
     inputs: Mapping[str, Any]
+    earlier: Path | None = None
 
     def run(self) -> Run:
         """Every process gets the run, and only the first gets its seconds."""
@@ -86,7 +87,7 @@ class Job:
                     learned, examples = ({}, ()) if group.rank else stages.learn(self.report)
                     learned = group.all_gather(learned)[0]
             with stages.timed("paint"):
-                stages.paint(learned, writer, self.report)
+                stages.paint(learned, writer, self.report, self.earlier or out)
             if not group.rank:
                 with stages.timed("score and report" if collection.truth else "report"):
                     legend, complete = collection.legend, collection.complete
@@ -176,11 +177,18 @@ class _Stages:
         tensors = self.pipeline.learn_hints(learned.tensors, self.videos)
         return tensors, self.pipeline.examples(learned, sample) if examples else ()
 
-    def paint(self, learned: Mapping[str, Tensor], writer: RunWriter, overlays: bool) -> None:
+    def paint(self, learned: Mapping[str, Tensor], writer: RunWriter, overlays: bool, earlier: Path) -> None:
+        pipeline, run = self.pipeline, None
+        with suppress(CoparseError):
+            run = Run.open(earlier)
+
         def write(video: Video, advance: Advance) -> None:
-            tags = self.pipeline.collection.tags.get(video.name)
-            with closing(self.pipeline.paint(video, learned)) as painted:
-                writer.write_video(video, tags, _counted(painted, advance), overlays)
+            tags, signature = pipeline.collection.tags.get(video.name), pipeline.signature(video, learned)
+            if run and writer.copy_video(video, run, overlays, signature):
+                advance(video.estimated_frames)
+                return
+            with closing(pipeline.paint(video, learned)) as painted:
+                writer.write_video(video, tags, _counted(painted, advance), overlays, signature)
 
         self.each("Painting", write)
 

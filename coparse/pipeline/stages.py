@@ -38,8 +38,9 @@ from coparse.pipeline.bags import make_bag
 from coparse.pipeline.corrections import Corrections
 from coparse.pipeline.decisions import Decisions
 from coparse.pipeline.examples import pictures_of
+from coparse.pipeline.signature import signature
 from coparse.results.records import Example
-from coparse.settings import Settings, cache_root
+from coparse.settings import Settings, cache_root, method_names
 from coparse.system.devices import choose_device, choose_dtype
 from coparse.system.progress import track
 from coparse.system.workers import cores, parallel
@@ -57,7 +58,7 @@ T = TypeVar("T")
 class Pipeline:
     def __init__(self, collection: Collection, settings: Settings, device: torch.device | None = None) -> None:
         self.collection, self.settings = collection, settings
-        self.labeller = build_labeller(settings.method)
+        self.labeller, self._own_method = build_labeller(settings.method), settings.method["_target_"] in method_names()
         device = device or choose_device(settings.device)
         self.classifier: Classifier | None = None
         if settings.checkpoint or settings.classifier != "none":
@@ -163,7 +164,7 @@ class Pipeline:
 
     def learn_hints(self, learned: Mapping[str, Tensor], videos: Sequence[Video]) -> dict[str, Tensor]:
         """Put the described videos' examples in the place of any that were learned. Nothing is learned from tags."""
-        tensors = {name: each for name, each in learned.items() if not name.startswith(PREFIX)}
+        tensors = _from_tags(learned)
         if names := self._names(tensors):
             tensors[NAMES] = torch.tensor(sorted(names))
 
@@ -182,6 +183,19 @@ class Pipeline:
     def painter(self, video: Video, learned: Mapping[str, Tensor]) -> Painter:
         """The video's own hints count as they are now, whatever was learned from them."""
         return self._painter(video, self._corrections(video, learned, keep=False))
+
+    def signature(self, video: Video, learned: Mapping[str, Tensor]) -> str | None:
+        """Equal ones mean equal files. There is none with a method of the user's, whose code may have changed."""
+        if not self._own_method:
+            return None
+        collection, settings, tags = self.collection, self.settings, self.collection.tags.get(video.name)
+        return signature(
+            (video.fingerprint, self.describer.keys, collection.legend.record(), collection.complete),
+            (settings.method, settings.select, settings.match, settings.paint, settings.seed),
+            self.labeller.concerning(_from_tags(learned), tags),
+            (tags, [replace(hint, source="") for hint in collection.hints.get(video.name, ())]),
+            (self._names(learned), self._examples(video, learned)),
+        )
 
     def sketch(self, video: Video, learned: Mapping[str, Tensor], index: int) -> Painted:
         """One frame, at once. A new hint's object is outlined roughly, and on its own frame alone."""
@@ -215,7 +229,7 @@ class Pipeline:
                 things,
                 names,
             )
-        drawn, stored = by_frame(self.collection.hints.get(video.name, ())), Examples.stored_in(learned)
+        drawn, stored = by_frame(self.collection.hints.get(video.name, ())), self._examples(video, learned)
         return Corrections(decisions, drawn, hints, objects, stored, things, self.collection.ignore)
 
     def _decisions(self, video: Video, learned: Mapping[str, Tensor]) -> Decisions:
@@ -265,18 +279,28 @@ class Pipeline:
         new = {label for label, name in names.items() if not kind_of(name) or any(map(str.isdigit, name))}
         return new.union(learned[NAMES].tolist() if NAMES in learned else ())
 
+    def _examples(self, video: Video, learned: Mapping[str, Tensor]) -> list[Examples]:
+        """The collection's, unless the video has no hint and nothing like them. It then stays just as its tags had it."""
+        stored, tags = Examples.stored_in(learned), self.collection.tags.get(video.name)
+        if not stored or self.collection.hints.get(video.name):
+            return stored
+
+        def resembles() -> bool:
+            return stored[0].of(torch.from_numpy(self.task.opened(tags))).resemble(self.describer.description(video).spans())
+
+        return stored * self._keep(("resembles", video), (tags, {stored[0].turns}), resembles)
+
     def _hinted(self, video: Video, learned: Mapping[str, Tensor]) -> frozenset[int]:
         """The labels that hints may give to a video."""
         opened = self.task.opened(self.collection.tags.get(video.name))
-        taught = [
-            label for each in Examples.stored_in(learned) for label in each.targets.argmax(dim=1).unique().tolist()
-        ]
+        examples = self._examples(video, learned)
+        taught = [label for each in examples for label in each.targets.argmax(dim=1).unique().tolist()]
         own = {hint.label for hint in self.collection.hints.get(video.name, ())}
         return frozenset(own | {label for label in taught if opened[label]}) - {0}
 
     def _basis(self, video: Video, learned: Mapping[str, Tensor]) -> object:
         """All that a video's result from tags depends on. The tensors go by their identity, and are held on to."""
-        tensors = {each for name, each in learned.items() if not name.startswith(PREFIX)}
+        tensors = set(_from_tags(learned).values())
         tags = self.collection.tags.get(video.name)
         return video, tags, self._names(learned), self._hinted(video, learned), self._read_by_method(video), tensors
 
@@ -290,3 +314,7 @@ class Pipeline:
             if keep:
                 self._kept[name] = kept
         return kept[1]
+
+
+def _from_tags(learned: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name: each for name, each in learned.items() if not name.startswith(PREFIX)}

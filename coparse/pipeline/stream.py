@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +15,11 @@ from coparse.annotations.masks import write_instances, write_mask
 from coparse.errors import VideoError
 from coparse.media.video import Video
 from coparse.paint.painted import Painted
-from coparse.report.overlay import Overlay
+from coparse.report.overlay import Overlay, files_of
 from coparse.results.measure import measure
 from coparse.results.objects import measure_objects
 from coparse.results.records import FrameRecord, ObjectRecord, VideoRecord
+from coparse.results.run import Run
 from coparse.results.schema import dump_frame, scores_path
 from coparse.results.scores import pack, to_planes
 from coparse.results.tracks import Census
@@ -78,6 +81,19 @@ class VideoFiles:
             instances=one.instances is not None,
             counts=census.counts(),
         )
+
+    def copy(self, run: Run, overlay: bool) -> VideoRecord:
+        """Take the files from another run."""
+        record = run.records[self.video.name]
+        folders, names = (self.masks, self.instances)[: 1 + record.instances], [each.name for each in run.frames(record.name)]
+        paths = [self.scores, self.table, *(folder / f"{name}.png" for folder in folders for name in names)]
+        paths += [self.root / "report" / name for name in (files_of(record) if overlay else ())]
+        for folder in {path.parent for path in paths}:
+            folder.mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            shutil.copyfile(run.path / path.relative_to(self.root), path)
+        record = replace(record, source=self.video.record())
+        return record if overlay else replace(record, overlay=None, doubts={})
 
     def _write_objects(self, one: Painted, planes: np.ndarray) -> tuple[ObjectRecord, ...]:
         if one.instances is None:

@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from coparse.paint.painted import Painted
 from coparse.pipeline.stream import VideoFiles
 from coparse.results.folder import RunFolder
 from coparse.results.metrics import score
-from coparse.results.records import Example
+from coparse.results.records import Example, VideoRecord
 from coparse.results.run import Run
 from coparse.results.schema import FORMAT, dump_video
 from coparse.results.tables import write_tables
@@ -56,16 +57,35 @@ class RunWriter:
         folder.mkdir(exist_ok=True)
         return folder
 
-    def write_video(self, video: Video, tags: frozenset[int] | None, painted: Iterable[Painted], overlay: bool) -> None:
+    def write_video(
+        self,
+        video: Video,
+        tags: frozenset[int] | None,
+        painted: Iterable[Painted],
+        overlay: bool,
+        signature: str | None = None,
+    ) -> None:
         """Stream one video to disk. If anything fails, none of it stays.
 
         A few frames are still in use after the next is asked for, so each must have arrays of its own.
         """
+        self._add(video, lambda files: replace(files.write(tags, painted, overlay), signature=signature))
+
+    def copy_video(self, video: Video, earlier: Run, overlay: bool, signature: str | None) -> bool:
+        """Take a video from an earlier run, if that has it whole and with this signature. Return whether it did."""
+        record = earlier.records.get(video.name)
+        if record and signature and record.signature == signature and (record.doubts or not overlay):
+            with suppress(CoparseError, FileNotFoundError):
+                self._add(video, lambda files: files.copy(earlier, overlay))
+                return True
+        return False
+
+    def _add(self, video: Video, write: Callable[[VideoFiles], VideoRecord]) -> None:
         files = VideoFiles(self.folder.draft, video, self.legend)
         note = self.folder.work / "videos" / files.stem
         note.write_text(json.dumps({"name": video.name}))  # a worker that is killed leaves just this
         try:
-            note.write_text(json.dumps(dump_video(files.write(tags, painted, overlay))))
+            note.write_text(json.dumps(dump_video(write(files))))
         except BaseException:
             files.remove()
             note.unlink(missing_ok=True)

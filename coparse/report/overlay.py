@@ -85,6 +85,12 @@ def stem_of(video: VideoRecord) -> str | None:
     return next((Path(picture).name.partition("-")[0] for picture in video.doubts.values()), None)
 
 
+def files_of(video: VideoRecord) -> list[str]:
+    """The names of all that a video's Overlay wrote."""
+    stem = stem_of(video)
+    return [f"{stem}.js", f"{stem}-card.jpg", *video.doubts.values(), *filter(None, [video.overlay])]
+
+
 def write_still(
     path: Path, index: int, pixels: np.ndarray, mask: np.ndarray, instances: np.ndarray | None
 ) -> dict[str, Any]:

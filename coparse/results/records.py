@@ -74,7 +74,7 @@ class VideoRecord(Cover):
     tags is None for an untagged video. peaks holds each label's largest share of any frame. source is what
     Video.from_record takes. overlay names its film in report/, and doubts the pictures there of its least confident
     frames, by frame name. instances says whether it has files in instances/. counts is by label id, for the
-    labels that have objects.
+    labels that have objects. signature is a digest of all that its files depend on.
     """
 
     name: str
@@ -87,6 +87,7 @@ class VideoRecord(Cover):
     doubts: dict[str, str]
     instances: bool = False
     counts: dict[int, Count] = field(default_factory=dict)
+    signature: str | None = None
 
     @property
     def found(self) -> list[int]:

@@ -1,6 +1,7 @@
 """The keys of run.json and of scores/<video>.jsonl, which stay as they are whatever the classes are called.
 
-Format 2 added a video's "instances" and "counts", and a frame's "objects". A format-1 run reads as one without objects.
+Format 2 added a video's "instances", "counts" and "signature", and a frame's "objects". A format-1 run reads as one
+without objects.
 """
 
 import hashlib
@@ -35,12 +36,13 @@ def load_frame(stored: Mapping[str, Any]) -> FrameRecord:
 
 def dump_video(video: VideoRecord) -> dict[str, Any]:
     counts = [{"label": label} | _dump(count, _COUNT) for label, count in video.counts.items()]
-    return _dump(video, _VIDEO) | {"instances": video.instances, "counts": counts}
+    return _dump(video, _VIDEO) | {"instances": video.instances, "counts": counts, "signature": video.signature}
 
 
 def load_video(stored: Mapping[str, Any]) -> VideoRecord:
     counts = {each["label"]: Count(**_fields(each, _COUNT)) for each in stored.get("counts", ())}
-    return VideoRecord(**_fields(stored, _VIDEO), instances=stored.get("instances", False), counts=counts)
+    added = {"instances": stored.get("instances", False), "counts": counts, "signature": stored.get("signature")}
+    return VideoRecord(**_fields(stored, _VIDEO), **added)
 
 
 def scores_path(root: Path, video: str, suffix: str) -> Path:

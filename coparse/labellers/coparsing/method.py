@@ -67,6 +67,15 @@ class CoParsing(Labeller):
             shown.add(labels[int(beliefs.sum(dim=0).argmax())])
         return frozenset(shown | {each.label for each in guess.objects(bag).values()}) - {0}
 
+    def concerning(self, learned: Mapping[str, Tensor], tags: frozenset[int] | None) -> Mapping[str, Tensor]:
+        """A tagged video sees nothing of the other labels, and has its own representatives for "none of the tags"."""
+        if tags is None:
+            return learned
+        own, potentials = torch.tensor([*tags], dtype=torch.long), Potentials.from_tensors(learned)
+        columns = torch.isin(torch.arange(len(potentials.named)), own)
+        kept = {name: each.where(columns, 0) for name, each in potentials.tensors().items()}
+        return {**learned, **kept, **Representatives.from_tensors(learned).of(own).tensors()}
+
     def shared(self, learned: Mapping[str, Tensor], task: Task) -> "Guess":
         """With the collection's representatives."""
         shared = Representatives.from_tensors(learned) if self.others and self.matching else NONE
@@ -74,7 +83,7 @@ class CoParsing(Labeller):
 
     def guesses(self, learned: Mapping[str, Tensor], bag: Bag, task: Task) -> tuple["Guess", "Guess"]:
         """That, and the same with the video's own representatives too."""
-        shared = self.shared(learned, task)
+        shared = self.shared(self.concerning(learned, bag.tags), task)
         if not self.matching:
             return shared, shared
         guide = replace(
@@ -151,11 +160,11 @@ def _represent(
         lead = (whole - whole.topk(2, dim=1).values[:, 1:]).masked_fill(~sure, torch.nan)
         sure &= ~(spreads & (lead < lead.nanmedian(dim=0).values))
         named = guess.objects(bag) if bag.tags is not None else {}
-        own = torch.zeros(len(named), len(task.names))
-        for row, each in zip(own, named.values(), strict=True):
-            row[each.label] = each.confidence
-        at = torch.searchsorted(bag.objects.ids, torch.tensor([*named], dtype=torch.long)) if bag.objects else None
-        joined.append(replace(bag, rows=Rows.join([bag.rows, bag.objects.rows[at]])) if bag.objects else bag)
+        own = torch.zeros(len(bag.objects or ()), len(task.names))
+        for row, number in zip(own, bag.objects.ids.tolist() if bag.objects else (), strict=True):
+            if number in named:
+                row[named[number].label] = named[number].confidence
+        joined.append(replace(bag, rows=Rows.join([bag.rows, bag.objects.rows])) if bag.objects else bag)
         candidates.append(torch.cat([sure, own > 0]))
         potentials.append(torch.cat([psi, own]))
     chosen, places = choose(joined, draw_pools(joined, candidates, task), torch.cat(potentials), task)
