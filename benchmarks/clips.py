@@ -47,17 +47,6 @@ def dark(clip: Clip) -> Clip:
     return _each(grey(clip), lambda frame: _noisy(frame / 5, random))
 
 
-def stamped(clip: Clip) -> Clip:
-    """With a camera trap's strip of text."""
-
-    def stamp(frame: np.ndarray) -> np.ndarray:
-        frame = frame.copy()
-        frame[-40:] = 0
-        return cv2.putText(frame, "CAM 04  12 C  2026-05-17 04:31:09", (12, len(frame) - 11), 0, 0.9, (255,) * 3, 2)
-
-    return replace(_each(clip, stamp), truth=clip.truth & (np.arange(clip.truth.shape[1])[::-1, None] >= 40))
-
-
 def small(clip: Clip) -> Clip:
     """The object at a third of its size, crossing a fixed view of its own scenery."""
     random, (height, width) = np.random.default_rng(0), clip.truth.shape[1:]

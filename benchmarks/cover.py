@@ -1,20 +1,17 @@
 """How often `coparse cover`'s intervals hold the true cover, and their width, with points simulated from the truth."""
 
-import argparse
 from itertools import islice
 
 import numpy as np
 
 import coparse
 from benchmarks.clips import DATA
-from benchmarks.table import print_head, print_row
+from benchmarks.table import parser_for, publish
 from coparse.annotations.masks import VOID, read_mask
 from coparse.exports.cover.survey import Survey
 from coparse.results.run import Run
-from coparse.system.progress import console
 
 COMPLETE = {"crops": True, "leaves": False, "underwater": True}
-FIGURES = "True", "Masks", "IoU", "Mean estimate", "Intervals that hold", "Width", "Over the points' alone"
 
 
 def simulate(name: str, run: Run, points: int, trials: int) -> None:
@@ -38,28 +35,19 @@ def simulate(name: str, run: Run, points: int, trials: int) -> None:
         cover, low, high, alone = np.array(
             [(e.cover, e.low, e.high, e.points_high - e.points_low) for e in estimates]
         ).T
-        print_row(
-            name,
-            run.labels[at],
-            f"{true[at]:.2%}",
-            f"{estimates[0].masks:.2%}",
-            f"{100 * pairs[at, at] / union:.0f}",
-            f"{cover.mean():.2%}",
-            f"{np.mean((low <= true[at]) & (true[at] <= high)):.1%}",
-            f"{np.mean(high - low):.2%}",
-            f"{np.mean(high - low) / alone.mean():.2f}",
-        )
+        shares = {"True": true[at], "Masks": estimates[0].masks, "Estimate": cover.mean()}
+        shares["Intervals that hold"] = np.mean((low <= true[at]) & (true[at] <= high))
+        figures = {"IoU": round(100 * pairs[at, at] / union), "Width": np.mean(high - low) / alone.mean()}
+        publish(f"`{name}`: {run.labels[at]}", {key: f"{share:.1%}" for key, share in shares.items()} | figures)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("sets", nargs="*", default=list(COMPLETE))
-    parser.add_argument("--cache", help="the cache's folder")
     parser.add_argument("--points", type=int, default=300)
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--hinted", action="store_true", help="give four pictures' truth as hints, for better masks")
-    arguments, console.quiet = parser.parse_args(), True
-    print_head(["Set", "Label"], FIGURES)
+    arguments = parser.parse_args()
     for name in arguments.sets:
         root, hints = DATA / name, None
         if arguments.hinted:

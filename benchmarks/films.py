@@ -42,6 +42,26 @@ def films(folder: Path, videos: int, count: int, size: Size = SIZE) -> Path:
     return folder
 
 
+def watched(path: Path, count: int, source: Path) -> Path:
+    """A fixed camera: a source's first frames in the middle tenth, and all round them only the sensor's noise."""
+    frames, random = _frames(source)[: count // 10], np.random.default_rng(0)
+    with VideoWriter(path) as writer:
+        for at in range(count):
+            frame = frames[np.clip(at - (count - len(frames)) // 2, 0, len(frames) - 1)]
+            frame = cv2.resize(frame, SIZE[::-1]) + 2 * random.standard_normal((*SIZE, 1), np.float32)
+            writer.write(frame.clip(0, 255).astype(np.uint8), at / 25)
+    return path
+
+
+def pan(path: Path, picture: np.ndarray, count: int) -> Path:
+    """A camera that moves over a picture."""
+    larger = cv2.resize(picture, (SIZE[1] + 2 * count, SIZE[0] + count))
+    with VideoWriter(path) as writer:
+        for at in range(count):
+            writer.write(larger[at : at + SIZE[0], 2 * at : 2 * at + SIZE[1]], at / 25)
+    return path
+
+
 @cache
 def _frames(source: Path) -> list[np.ndarray]:
     return [frame.pixels for frame in Video(source.stem, source).frames()]

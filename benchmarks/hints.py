@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -12,18 +13,17 @@ import cv2
 import numpy as np
 
 from benchmarks import sets
-from benchmarks.table import show
+from benchmarks.table import parser_for, publish, show
 from coparse.annotations.hints import Hint
 from coparse.collection import Collection
 from coparse.media.images import resize_nearest
 from coparse.media.video import Video
-from coparse.networks.classes import kind_of
 from coparse.pipeline.stages import Pipeline
 from coparse.results.davis import jaccard
 from coparse.results.tally import Tally
 from coparse.settings import load_settings
 from coparse.system.devices import library_threads
-from coparse.system.progress import console
+from coparse.system.workers import parallel
 
 FIELDS = ("leaves", "crops", "underwater", "clothing")
 LENGTH, DIRECTIONS = 40, 16  # of a stroke, which is one pixel wide
@@ -32,7 +32,7 @@ Hints = Mapping[str, Sequence[Hint]]
 Draw = Callable[[np.ndarray, int, str], Iterator[Hint]]  # from a class's (frames, h, w) true area, its id and its name
 
 
-def scribble(area: np.ndarray, label: int, name: str) -> Iterator[Hint]:
+def strokes(area: np.ndarray, label: int, name: str) -> Iterator[Hint]:
     """One straight stroke through the deepest point of the class, on the frame where it is largest."""
     frame = int(area.sum(axis=(1, 2)).argmax())
     depth = cv2.distanceTransform(np.pad(area[frame], 1).astype(np.uint8), cv2.DIST_L2, 5)
@@ -56,11 +56,6 @@ def boxes(area: np.ndarray, label: int, name: str) -> Iterator[Hint]:
         box = np.zeros(area.shape[1:], bool)
         box[top : top + height, left : left + width] = True
         yield Hint.from_array(frame, label, box, box=True)
-
-
-def object_boxes(area: np.ndarray, label: int, name: str) -> Iterator[Hint]:
-    """The same, but not for scenery."""
-    return boxes(area, label, name) if kind_of(name) == "object" else iter(())
 
 
 def simulate(collection: Collection, draw: Draw) -> dict[str, tuple[Hint, ...]]:
@@ -94,14 +89,18 @@ class Session:
     def masks(self, video: Video) -> list[np.ndarray]:
         return [painted.mask for painted in self.pipeline.paint(video, self.learned)]
 
+    def firsts(self, videos: Sequence[Video]) -> dict[Video, np.ndarray]:
+        """The masks of some pictures."""
+        return dict(zip(videos, parallel(lambda video: self.masks(video)[0], videos), strict=True))
+
     def truth(self, video: Video) -> np.ndarray:
         """A picture's, with 255 on what is not scored."""
         collection = self.pipeline.collection
         truth = collection.truth.mask(video.name, video.name, 0)
         return np.where((truth == 0) & collection.complete, 255, truth)
 
-    def confusion(self, video: Video, mask: np.ndarray | None = None) -> np.ndarray:
-        pairs = 256 * self.truth(video).astype(int) + (self.masks(video)[0] if mask is None else mask)
+    def confusion(self, video: Video, mask: np.ndarray) -> np.ndarray:
+        pairs = 256 * self.truth(video).astype(int) + mask
         return np.bincount(pairs.ravel(), minlength=256**2).reshape(256, 256)[:255, :255]
 
 
@@ -135,10 +134,10 @@ class Bench:
                 truth = session.truth(video)
                 hints[video.name] = tuple(Hint.from_array(0, at, truth == at) for at in np.unique(truth) if at != 255)
             others, figures = [video for video in session.videos if video.name not in hints], {}
-            for title, given in (("tags alone", {}), ("four masks", hints)):
+            for title, given in (("Tags alone", {}), ("With hints", hints)):
                 session.give(given)
-                figures[title] = mean_iou(sum(map(session.confusion, others)))
-            show(name, figures)
+                figures[title] = mean_iou(sum(starmap(session.confusion, session.firsts(others).items())))
+            publish(f"`{name}` mIoU, four masks", figures)
 
     def clicks(self) -> None:
         """One click at a time, in the largest error of some pictures. Each is also scored on its own picture."""
@@ -148,7 +147,7 @@ class Bench:
             videos, curves[name] = session.videos[:: max(len(session.videos) // self.arguments.pictures, 1)], []
             for _ in range(self.arguments.clicks + 1):
                 session.give(dict(hints))
-                masks = {video: session.masks(video)[0] for video in videos}
+                masks = session.firsts(videos)
                 counts = {video: session.confusion(video, mask) for video, mask in masks.items()}
                 curves[name].append(mean_iou(sum(counts.values())))
                 harmful += [mean_iou(counts[last[0]]) < last[1] - 1] if last else []
@@ -159,7 +158,9 @@ class Bench:
                     (video, mean_iou(counts[video])),
                 )
             show(name, {"mIoU by clicks": curves[name]})
-        show("Clicks that lower their picture's mIoU by over a point", {"count": sum(harmful), "of": len(harmful)})
+            ends = {"Tags alone": curves[name][0], "With hints": curves[name][-1]}
+            publish(f"`{name}` mIoU, {self.arguments.clicks} clicks", ends)
+        publish("Clicks that cost their picture over a point", {"With hints": f"{sum(harmful)} of {len(harmful)}"})
         if self.arguments.plot:
             plot(curves, self.arguments.plot)
 
@@ -181,13 +182,14 @@ class Bench:
             js.append(
                 fmean(jaccard(mask == label, true) for mask, true in zip(session.masks(video), marked, strict=True))
             )
-        show("crowds", {"J": fmean(js), "J by clip": js, "CPU seconds for a warm sketch": median(waits)})
+        publish("`crowds` J, one box under a new name", {"With hints": fmean(js)})
+        show("crowds", {"J by clip": js, "CPU seconds for a warm sketch": median(waits)})
 
-    def scribbles(self, draw: Draw = scribble) -> None:
+    def scribbles(self, draw: Draw = strokes) -> None:
         """SUNY-24, scored on the frames that have no hint."""
         suny = sets.load("suny24")
         session, hints, figures = Session(suny, **self.options), simulate(suny, draw), {}
-        for title, given in (("tags alone", {}), (f"{sum(map(len, hints.values()))} hints", hints)):
+        for title, given in (("Tags alone", {}), ("With hints", hints)):
             session.give(given)
             tally = Tally(suny.truth.names, suny.legend)
             for video in suny.videos:
@@ -195,11 +197,10 @@ class Bench:
                     if all(hint.frame != at for hint in hints[video.name]):
                         tally.add(mask, suny.truth.mask(video.name, video.frame_name(at), at))
             figures[title] = tally.result()["mIoU"]
-        show(f"SUNY-24, {draw.__name__}", figures)
+        publish(f"SUNY-24 mIoU, {draw.__name__}", figures)
 
     def boxes(self) -> None:
         self.scribbles(boxes)
-        self.scribbles(object_boxes)
 
 
 def plot(curves: Mapping[str, Sequence[float]], path: Path) -> None:
@@ -216,15 +217,14 @@ def plot(curves: Mapping[str, Sequence[float]], path: Path) -> None:
 
 def main() -> None:
     sections = ("masks", "crowds", "scribbles", "clicks", "boxes")
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("sections", nargs="*", help=", ".join(sections))
     parser.add_argument("--sets", nargs="+", default=FIELDS, choices=sets.PICTURES, help="for masks and clicks")
     parser.add_argument("--clicks", type=int, default=20)
     parser.add_argument("--pictures", type=int, default=8, help="about how many of a set are clicked on and scored")
     parser.add_argument("--plot", type=Path, help="a file for the clicks' curves. It needs matplotlib")
     parser.add_argument("--method", default="coparse")
-    parser.add_argument("--cache", help="the cache's folder")
-    arguments, console.quiet = parser.parse_args(), True
+    arguments = parser.parse_args()
     with library_threads(1):
         for section in arguments.sections or sections:
             getattr(Bench(arguments), section)()

@@ -4,7 +4,6 @@ Both peers run through transformers' own pipelines, in coparse's precision. Thei
 command, from an empty cache.
 """
 
-import argparse
 import shutil
 from pathlib import Path
 from statistics import fmean
@@ -15,10 +14,11 @@ import torch
 import transformers
 
 from benchmarks import sets
+from benchmarks.accuracy import action_scores, marked, mean_iou
 from benchmarks.clips import DATA
-from benchmarks.meter import measure, seconds_of
-from benchmarks.objects import action_scores, mean_iou
-from benchmarks.table import show
+from benchmarks.films import watched
+from benchmarks.meter import Cost, measure, seconds_of
+from benchmarks.table import parser_for, publish
 from coparse.networks.detector import DETR
 from coparse.networks.hub import REVISIONS
 from coparse.networks.sam import SAM
@@ -28,6 +28,8 @@ from coparse.system.devices import choose_dtype
 
 DTYPE = choose_dtype("auto", torch.device("cpu"))
 FILLING, TIMED = 7, 3  # frames until the tracker's memory is full, and frames that are timed after them
+CLIP = "rollerblade"
+TRACKED = f"J on the first frames of `{CLIP}`"
 THRESHOLD = 0.7
 COCO = {
     "airplane": "aeroplane",
@@ -43,8 +45,8 @@ def pretrained(kind: str, repo: str):
 
 
 @torch.no_grad()
-def tracker(clip: str = "rollerblade") -> dict[str, float]:
-    """It follows one object from that object's true mask on the first frame."""
+def tracker(clip: str = CLIP) -> tuple[float, float]:
+    """Its seconds for a frame, and its J. It follows one object from that object's true mask on the first frame."""
     model, processor = pretrained("Sam2VideoModel", SAM), pretrained("Sam2VideoProcessor", SAM)
     collection = sets.load("action")
     frames = list(next(video for video in collection.videos if video.name == clip).frames())[: FILLING + TIMED]
@@ -58,25 +60,42 @@ def tracker(clip: str = "rollerblade") -> dict[str, float]:
         masks.append(processor.post_process_masks([logits], [truth[0].shape])[0][0, 0].numpy())
 
     seconds = [seconds_of(lambda at=at: step(at)) for at in range(len(frames))]
-    return {"s a frame": fmean(seconds[FILLING:]), "J": fmean(map(jaccard, masks[1:], truth[1:]))}
+    return fmean(seconds[FILLING:]), fmean(map(jaccard, masks[1:], truth[1:]))
 
 
 def video(scratch: Path, qualities: list[str]) -> None:
-    show("SAM 2.1-tiny's tracker, one object", peer := tracker())
+    seconds, score = tracker()
+    publish("SAM 2.1-tiny's tracker on one object, for each frame", {"Seconds": seconds})
+    publish(TRACKED, {"The peer": score})
+
+    def time(title: str, *options: str) -> Cost:
+        cost = measure(["infer", *options, "out=run"], scratch)
+        frames = sum(record.frames for record in Run.open(scratch / "run").records.values())
+        publish(title, {"Seconds": cost.seconds, "Times as fast": seconds * frames / cost.seconds})
+        return cost
+
+    measure(["infer", "quality=fast", "end=0.1", "cache=warm", "out=warm"], scratch)  # numba compiles once
     for quality in qualities:
-        command = ["infer", f"videos={DATA / 'action/videos'}", f"tags={DATA / 'action/tags.csv'}", "out=run"]
-        command += [f"quality={quality}", f"cache={quality}"]
-        cost, run = measure(command, scratch), Run.open(scratch / "run")
-        theirs = peer["s a frame"] * sum(record.frames for record in run.records.values())
-        figures = {"s": cost.seconds, "GB": cost.gigabytes, "times the tracker": theirs / cost.seconds}
-        figures |= action_scores(run)
-        figures["a rerun, times as fast"] = cost.seconds / measure([*command, "select.lam=2"], scratch).seconds
-        show(f"action, {quality}", figures)
+        options = f"videos={DATA / 'action/videos'}", f"tags={DATA / 'action/tags.csv'}", f"quality={quality}"
+        first = time(f"`action`, `quality={quality}`", *options, f"cache={quality}").seconds
+        for row, figure in action_scores(run := Run.open(scratch / "run")).items():
+            publish(row, {f"`{quality}`": figure})
+        if quality == "balanced":
+            pairs = list(zip(run.masks[CLIP], marked("action", run, CLIP), strict=True))[1 : FILLING + TIMED]
+            publish(TRACKED, {"coparse": fmean(jaccard(mask > 0, true) for mask, true in pairs)})
+        table = scratch / "renamed.csv"
+        table.write_text((DATA / "action/tags.csv").read_text().replace("kiteboard", "surfboard"))
+        changes = {"another λ": "select.lam=2", "a new word": f"tags={table}"} if quality == "balanced" else {}
+        for title, change in changes.items():
+            again = measure(["infer", *options, f"cache={quality}", change, "out=run"], scratch).seconds
+            publish(f"`action` again, with {title}", {"Seconds": again, "Times as fast": first / again})
+    road = watched(scratch / "road.mp4", 1000, DATA / "motion/highway.mp4")
+    time("A fixed camera, still for 900 of 1,000 frames", f"videos={road}", "tags=[car,road]", "cache=road")
 
 
 @torch.no_grad()
 def pictures(scratch: Path, step: int) -> None:
-    """The peer keeps the detections whose class is one of the picture's tags, and paints the smaller over the larger."""
+    """The peer keeps the detections whose class is one of the picture's tags, and paints smaller over larger."""
     detector, detecting = pretrained("AutoModelForObjectDetection", DETR), pretrained("AutoImageProcessor", DETR)
     sam, prompting = pretrained("Sam2Model", SAM), pretrained("Sam2Processor", SAM)
     collection, masks = sets.load(f"voc/{step}"), {}
@@ -98,7 +117,7 @@ def pictures(scratch: Path, step: int) -> None:
         masks[name] = [mask]
 
     theirs = seconds_of(lambda: [label(each.name, each.frame(0).pixels) for each in collection.videos])
-    show(f"DETR and SAM 2.1, {len(masks)} pictures", {"s": theirs, "mIoU": mean_iou(masks, collection)})
+    publish("DETR and SAM 2.1 on `voc`", {"Seconds": theirs})
     (scratch / "images").mkdir()
     rows = ["video,tags"]
     for each in collection.videos:
@@ -107,12 +126,13 @@ def pictures(scratch: Path, step: int) -> None:
     (scratch / "tags.csv").write_text("\n".join(rows))
     given = ["videos=images", "tags=tags.csv", f"labels={DATA / 'voc/labels.csv'}", "stills=true"]
     ours = measure(["infer", *given, "out=voc", "cache=voc-cache"], scratch).seconds
-    score = mean_iou(Run.open(scratch / "voc").masks, collection)
-    show("coparse", {"s": ours, "mIoU": score, "times the peer": theirs / ours})
+    publish("`voc`", {"Seconds": ours, "Times as fast": theirs / ours})
+    scores = {"The peer": masks, "coparse": Run.open(scratch / "voc").masks}
+    publish("`voc` mIoU", {name: mean_iou(each, collection) for name, each in scores.items()})
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("sections", nargs="*", default=["video", "pictures"], help="video, pictures")
     parser.add_argument("--quality", nargs="+", default=["balanced", "fast"])
     parser.add_argument("--every", type=int, default=1, help="take every n-th picture of voc")

@@ -1,8 +1,5 @@
 """How well `coparse render` hides a lone person on `action`, its speed against re-encoding, and its memory."""
 
-import argparse
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +12,7 @@ import coparse
 from benchmarks.clips import DATA, tags
 from benchmarks.films import film
 from benchmarks.meter import measure, seconds_of
-from benchmarks.table import print_head, print_row
+from benchmarks.table import parser_for, publish
 from coparse.annotations.legend import Legend
 from coparse.media.encode import FINISHED, WITH_ALPHA, Encoding
 from coparse.media.images import Size, resize_nearest
@@ -23,7 +20,6 @@ from coparse.media.video import Video
 from coparse.paint.painted import Painted
 from coparse.pipeline.writer import RunWriter
 from coparse.results.run import Run
-from coparse.system.progress import console
 from coparse.system.workers import cores
 
 ACTION = DATA / "action"
@@ -49,8 +45,6 @@ def thick(mask: np.ndarray) -> np.ndarray:
 def hiding(run: Run, folder: Path) -> None:
     """What counts as hidden is read back from the file, filled in one colour. A blur hides the same area."""
     rendered = coparse.render(run, "fill", folder, labels="person", only=lone_people(), colour=MAGENTA)
-    worst = "Masks, worst frame", "Hidden, worst frame", "... without thin parts"
-    print_head(["Clip"], [*worst, "Hidden over true area", "Frames to check"])
     for name, path in rendered.files.items():
         true, person = truth(name), run.labels.index("person")
         hidden = [
@@ -59,14 +53,14 @@ def hiding(run: Run, folder: Path) -> None:
         pairs = [(area, mask) for area, mask in zip(hidden, true, strict=True) if mask.any()]
         masked = ((run.read_mask(name, frame) == person)[true[frame.index]] for frame in run.frames(name))
         listed = {at for each in rendered.checks if each.video == name for at in range(each.first, each.last + 1)}
-        print_row(
-            name,
-            f"{min(each.mean() for each in masked if each.size):.1%}",
-            f"{min(area[mask].mean() for area, mask in pairs):.2%}",
-            f"{min(area[thick(mask)].mean() for area, mask in pairs):.2%}",
-            f"{np.mean([area.sum() / mask.sum() for area, mask in pairs]):.2f}",
-            f"{len(listed)} of {len(hidden)}",
-        )
+        figures = {
+            "In the masks": f"{min(each.mean() for each in masked if each.size):.1%}",
+            "Hidden": f"{min(area[mask].mean() for area, mask in pairs):.1%}",
+            "Without thin parts": f"{min(area[thick(mask)].mean() for area, mask in pairs):.1%}",
+            "Area": np.mean([area.sum() / mask.sum() for area, mask in pairs]),
+            "To check": f"{len(listed)} of {len(hidden)}",
+        }
+        publish(f"`{name}`", figures)
 
 
 def true_run(folder: Path, frames: int, size: Size) -> Run:
@@ -97,39 +91,30 @@ def reencode(source: Path, path: Path, encoding: Encoding) -> None:
         new.mux(stream.encode())
 
 
-def timed(work: Callable[[], object]) -> np.ndarray:
-    """Seconds on the clock, and on all cores together."""
-    start = time.process_time()
-    return np.array([seconds_of(work), time.process_time() - start])
-
-
 def speed(folder: Path, frames: int) -> None:
-    print_head(["Size", "Effect"], ["FFmpeg, s", "render, s", "Speed over FFmpeg's", "... by CPU time"])
     for height, width in ((480, 854), (1080, 1920)):
         run = true_run(place := folder / str(height), frames, (height, width))
         for encoding, effects in ((FINISHED, ("overlay", "blur", "fill")), (WITH_ALPHA, ("cutout",))):
-            plain = timed(partial(reencode, place / "film.mp4", place / f"plain.{encoding.container}", encoding))
+            plain = seconds_of(partial(reencode, place / "film.mp4", place / f"plain.{encoding.container}", encoding))
             for effect in effects:
-                ours = timed(partial(coparse.render, run, effect, place / effect, labels="person"))
-                print_row(f"{height}p", effect, *(f"{each:.2f}" for each in (plain[0], ours[0], *(plain / ours))))
+                ours = seconds_of(partial(coparse.render, run, effect, place / effect, labels="person"))
+                publish(f"Speed over FFmpeg's at {height}p", {f"`{effect}`": plain / ours})
 
 
 def memory(folder: Path, frames: int) -> None:
-    print_head(["Frames at 480p"], ["Peak memory, GB", "Over the shortest's"])
     peaks = []
     for count in (frames, 10 * frames):
         true_run(place := folder / f"{count}-frames", count, (480, 854))
         peaks.append(measure(["render", "run=run", "effect=blur", "labels=[person]", "out=blur"], place).gigabytes)
-        print_row(f"{count:,}", f"{peaks[-1]:.3f}", f"{peaks[-1] / peaks[0]:.2f}")
+    publish("Peak memory for ten times the frames", {"`blur`": peaks[1] / peaks[0]})
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("parts", nargs="*", default=["hiding", "speed", "memory"], help="hiding, speed or memory")
-    parser.add_argument("--cache", help="the cache's folder")
     parser.add_argument("--stride", type=int, default=1, help="of the run whose person is hidden")
     parser.add_argument("--frames", type=int, default=120, help="of the films for speed and memory")
-    arguments, console.quiet = parser.parse_args(), True
+    arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
         if "hiding" in arguments.parts:
             options = {"complete": False, "stride": arguments.stride, "cache": arguments.cache, "report": False}

@@ -1,6 +1,5 @@
 """How long the review keeps its user waiting, in headless Chromium against the real server, on the same cores."""
 
-import argparse
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -19,10 +18,9 @@ import coparse
 from benchmarks.clips import OUTDOORS, tags
 from benchmarks.films import SOURCES, film, films
 from benchmarks.meter import seconds_of
-from benchmarks.table import print_head, print_row
+from benchmarks.table import parser_for, publish
 from coparse.media.video import Video
 from coparse.review.server import Server
-from coparse.system.progress import console
 
 LOOK = 4  # seconds for which a frame is in view before the click
 LIGHT = {"describe": {"patches": 48}, "text": False, "objects": {"find": False}}  # where the masks do not matter
@@ -53,8 +51,7 @@ def has(selector: str) -> str:
 
 
 def row(what: str, times: list[float], baseline: str, seconds: float) -> None:
-    figures = median(times), max(times), seconds, median(times) / seconds
-    print_row(what, baseline, *(f"{figure:.2f}" for figure in figures))
+    publish(what, {"Median, s": median(times), "Worst, s": max(times), "Baseline": baseline, "Baseline, s": seconds})
 
 
 def clicks(work: Path, browser: Browser, count: int, options: dict[str, Any]) -> None:
@@ -106,7 +103,7 @@ def jumps(work: Path, browser: Browser, minutes: float, stride: int, options: di
             page.wait_for_timeout(500)
     middle = indices[len(indices) // 2]
     plain = seconds_of(lambda: next(frame for frame in Video("long", path).frames() if frame.index == middle))
-    row(f"A jump in a {minutes:g}-minute video, stride={stride}", times, "decoding up to its middle", plain)
+    row(f"A jump in a {minutes:g}-minute video", times, "decoding up to its middle", plain)
 
 
 def first_page(work: Path, browser: Browser, count: int, options: dict[str, Any]) -> None:
@@ -126,17 +123,15 @@ def first_page(work: Path, browser: Browser, count: int, options: dict[str, Any]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("parts", nargs="*", default=["clicks", "jumps", "list"])
-    parser.add_argument("--cache", help="the cache's folder")
     parser.add_argument("--clips", type=int, default=len(SOURCES), help="of outdoors, from 2")
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--stride", type=int, default=1, help="label every n-th frame of the long video")
     parser.add_argument("--videos", type=int, default=1000)
     parser.add_argument("--light", action="store_true", help="try the script out, with light settings for the clicks")
-    given, console.quiet = parser.parse_args(), True
+    given = parser.parse_args()
     cache = {"cache": given.cache}
-    print_head(["Wait", "Baseline"], ["Median, s", "Worst, s", "Baseline, s", "Ratio"])
     with TemporaryDirectory() as folder, sync_playwright() as driver:
         work, browser = Path(folder), driver.chromium.launch(executable_path=shutil.which("chromium"))
         if "clicks" in given.parts:

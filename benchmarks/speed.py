@@ -1,134 +1,121 @@
-"""Whole commands, report included, against the per-frame baseline and each other. Name sections to run only those."""
+"""How whole commands grow with their input, and what a rerun costs. Name some sections to run only those."""
 
-import argparse
+import json
 import os
-from collections.abc import Callable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
-import torch
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils.flop_counter import FlopCounterMode
 
-from benchmarks.clips import DATA, OUTDOORS
-from benchmarks.films import SOURCES, film, films
+from benchmarks import sets
+from benchmarks.clips import DATA
+from benchmarks.films import film, films, pan
 from benchmarks.meter import Cost, measure
-from benchmarks.per_frame import PerFrame
-from benchmarks.table import show
-from coparse.datasets.known import load_dataset
-from coparse.describe.cache import load
-from coparse.describe.patches import Patches
-from coparse.describe.prototypes import CROPS_PER_KEYFRAME, PROTOTYPES
-from coparse.media.video import Video
-from coparse.settings import load_settings
-from coparse.system.devices import choose_dtype
-from coparse.system.progress import console
-from coparse.system.workers import cores
+from benchmarks.table import parser_for, publish
+from coparse.results.run import Run
+from coparse.system.workers import cores, parallel
 
 TAGS = "tags=[bird,water,plant,wall]"
 
 
 class Bench:
-    def __init__(self, scratch: Path, options: Sequence[str]) -> None:
-        self.scratch, self.options = scratch, options
+    def __init__(self, scratch: Path, options: Sequence[str], frames: int) -> None:
+        self.scratch, self.options, self.length = scratch, options, frames
+        self.infer("cache=warm", "quality=fast", "end=0.1")  # numba compiles once
 
-    def main(self) -> None:
-        """From an empty cache, and again after a change."""
-        suny, outdoors = load_dataset("suny24").videos, [Video(path.stem, path) for path in SOURCES]
-        self.infer("cache=warm", f"videos={SOURCES[0]}", "end=0.1", TAGS)  # numba compiles once
+    def videos(self) -> None:
+        """Pans over pictures of voc, with their tags. Then one of them gets a hint, and another loses a tag."""
+        voc, folder = sets.load("voc"), self.scratch / "pans"
+        chosen = [voc.videos[at] for at in np.random.default_rng(0).permutation(len(voc.videos))[:100]]
+        list(parallel(lambda each: pan(folder / f"{each.name}.mp4", each.frame(0).pixels, self.length), chosen))
+        tags = {each.name: [voc.legend.names[tag] for tag in sorted(voc.tags[each.name])] for each in chosen}
 
-        _, again, figures = self.against_baseline("suny24", suny, "dataset=suny24")
-        one, four = (self.infer("-m", *again, f"select.n={values}").seconds for values in ("5", "5,10,20,40"))
-        show("SUNY-24", figures | {"s for a further sweep job": (four - one) / 3})
+        def run(count: int, *options: str) -> Cost:
+            (self.scratch / "tags.json").write_text(json.dumps(dict(list(tags.items())[:count])))
+            videos = ",".join(f"pans/{name}.mp4" for name in list(tags)[:count])
+            return self.infer(
+                f"videos=[{videos}]", "tags=tags.json", f"cache=cache-{count}", f"out=run-{count}", *options
+            )
 
-        own = f"videos={OUTDOORS / 'videos'}", f"tags={OUTDOORS / 'tags.csv'}"
-        first, again, figures = self.against_baseline("outdoors", outdoors, *own)
-        table, seconds = self.scratch / "tags.csv", []
-        for word in ("swan", "cygnet", "waterfowl"):
-            table.write_text((OUTDOORS / "tags.csv").read_text().replace("bird, water, plant", f"{word}, water, plant"))
-            seconds.append(self.infer(*again, f"tags={table}").seconds)
-        show("outdoors", figures | {"with a new word": first / median(seconds), "at worst": first / max(seconds)})
+        few, first = run(10), run(100)
+        grown("100 videos, against 10", few, first)
+        name = next(name for name in tags if len(tags[name]) > 1)
+        rows, columns = np.nonzero(
+            cv2.resize(voc.truth.mask(name, name, 0), (854, 480), interpolation=cv2.INTER_NEAREST)
+            == voc.legend.id_of(tags[name][0])
+        )
+        corners = [[int(columns.min()), int(rows.min())], [int(columns.max()), int(rows.max())]]
+        (hints := self.scratch / "hints" / name).mkdir(parents=True)
+        box = {"label": tags[name][0], "shape_type": "rectangle", "points": corners}
+        (hints / "000000.json").write_text(json.dumps({"shapes": [box], "imageHeight": 480, "imageWidth": 854}))
+        for change in ("hint", "tag"):
+            if change == "tag":
+                tags[[each for each in tags if len(tags[each]) > 1][1]].pop()
+            before, seconds = Run.open(self.scratch / "run-100").records, run(100, "hints=hints").seconds
+            after = Run.open(self.scratch / "run-100").records
+            print(sum(before[each].signature != after[each].signature for each in after), "videos were painted again.")
+            publish(
+                f"100 videos again, after one's {change}",
+                {"Seconds": seconds, "Times as fast": first.seconds / seconds},
+            )
 
-    def against_baseline(
-        self, name: str, videos: Sequence[Video], *arguments: str
-    ) -> tuple[float, list[str], dict[str, float]]:
-        """Give the first run's seconds in the default precision, the arguments that reuse its cache, and figures."""
-        frames = [frame.pixels for video in videos for frame in islice(video.frames(), 5)]
-        count, figures = sum(video.estimated_frames for video in videos), {}
-        cpu = torch.device("cpu")
-        default = "bf16" if choose_dtype("auto", cpu) == torch.bfloat16 else "fp32"
-        for precision in dict.fromkeys([default, "fp32"]):
-            figures[f"{precision} baseline s"] = count * PerFrame(choose_dtype(precision, cpu)).seconds_a_frame(frames)
-            cost = self.infer(*arguments, f"cache={name}-{precision}", f"precision={precision}")
-            figures[f"{precision} s"] = cost.seconds
-        first, cache = figures[f"{default} s"], self.scratch / f"{name}-{default}"
-        again = [*arguments, f"cache={cache}"]
-        figures["times the fp32 baseline"] = figures["fp32 baseline s"] / first
-        figures["baseline's network FLOP over ours"] = count * _flop_ratio(frames[0], cache)
-        reruns = [self.infer(*again, f"select.lam={lam}").seconds for lam in (0.5, 2, 4)]
-        figures["times quicker with a new λ"] = first / median(reruns)
-        return first, again, figures
+    def frames(self) -> None:
+        short, long = (film(self.scratch / f"{count}.mp4", count) for count in (128, 1280))
+        grown(
+            "1,280 frames, against 128",
+            *(self.infer(f"videos={path}", TAGS, f"cache={path.stem}") for path in (short, long)),
+        )
 
-    def start(self) -> None:
-        table = self.scratch / "wrong.csv"
-        table.write_text("video,tags\nswan.mp4,bird\n")
-        wrong = self.infer(f"videos={OUTDOORS / 'videos'}", f"tags={table}", status=1)
-        demo = self.infer("cache=demo")
-        show("Start", {"--help s": self.infer("--help").seconds, "tag error s": wrong.seconds, "demo s": demo.seconds})
+    def objects(self) -> None:
+        """A pan over a wall of 20 panels, of which some show a cow."""
+        cow, costs = cv2.resize(sets.load("outdoors").videos[2].frame(0).pixels[60:440, 200:700], (170, 120)), []
+        for count in (2, 20):
+            panels = np.array([cow if at < count else np.full_like(cow, 128) for at in range(20)])
+            path = pan(
+                self.scratch / f"{count}-cows.mp4", np.vstack([np.hstack(row) for row in np.split(panels, 4)]), 40
+            )
+            costs.append(self.infer(f"videos={path}", "tags=[cow]", f"cache={path.stem}", "out=cows"))
+            print(Run.open(self.scratch / "cows").counts)
+        grown("20 objects, against 2", *costs)
 
-    def scale(self) -> None:
-        short, long = (film(self.scratch / f"{count}.mp4", count) for count in (300, 3000))
-        few, many = films(self.scratch / "few", 5, 20), films(self.scratch / "many", 50, 20)
-        for title, inputs in (("300 and 3,000 frames", (short, long)), ("5 and 50 videos", (few, many))):
-            one, ten = (self.infer(f"videos={path}", TAGS, f"cache=cache-{path.stem}") for path in inputs)
-            figures = {"s": ten.seconds, "time ratio": ten.seconds / one.seconds, "GB": ten.gigabytes}
-            show(title, figures | {"memory ratio": ten.gigabytes / one.gigabytes})
-        size = sum(path.stat().st_size for path in (self.scratch / "cache-3000").rglob("*.zip"))
-        show("Cache", {"GB for an hour at 25 frames a second": size / 3000 * 25 * 3600 / 1e9})
+    def memory(self) -> None:
+        """Long enough for each core to hold a whole span."""
+        for title, size in (("1080p", (1080, 1920)), ("4K", (2160, 3840))):
+            path = film(self.scratch / f"{title}.mp4", 128 * cores(), size)
+            cost = self.infer(f"videos={path}", TAGS, f"cache={title}")
+            publish(f"256 frames at {title}", {"Seconds": cost.seconds, "Peak GB": cost.gigabytes})
 
     def throughput(self) -> None:
         """For a large machine: two clips of 854x480 for each core, and then one long video."""
-        self.infer("cache=warm", f"videos={film(self.scratch / 'warm.mp4', 20)}", TAGS)
         count = 2 * cores()
         farm, lone = films(self.scratch / "farm", count, 500), film(self.scratch / "lone.mp4", 4000)
         for path, frames in ((farm, count * 500), (lone, 4000)):
             cost = self.infer(f"videos={path}", TAGS, f"cache=cache-{path.stem}")
-            show(f"{frames} frames in {path.name}", {"s": cost.seconds, "frames a second": frames / cost.seconds})
+            publish(
+                f"{frames} frames in {path.name}", {"Seconds": cost.seconds, "Frames a second": frames / cost.seconds}
+            )
 
-    def infer(self, *arguments: str, status: int = 0) -> Cost:
-        return measure(["infer", *arguments, *self.options], self.scratch, status)
+    def infer(self, *arguments: str) -> Cost:
+        return measure(["infer", *arguments, *self.options], self.scratch)
 
 
-def _flop_ratio(frame: np.ndarray, cache: Path) -> float:
-    """The baseline's arithmetic for one frame, over ours for all the keyframes and crops in a cache."""
-    model = PerFrame()
-
-    def flop(work: Callable[[], object]) -> int:
-        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
-            work()
-        return counter.get_total_flops()
-
-    grids = [load(path, Patches).shape for path in cache.rglob("patches-*.zip")]
-    keyframe = flop(lambda: model.backbone(torch.zeros(1, 3, 14 * grids[0][1], 14 * grids[0][2])))
-    crop = flop(lambda: model.tower(torch.zeros(1, 3, 224, 224)))
-    head = flop(lambda: model.tower.embed(torch.zeros(PROTOTYPES, 768)))
-    crops = load_settings().describe.crops
-    ours = sum(keys * keyframe + min(crops, CROPS_PER_KEYFRAME * keys) * crop + head for keys, _, _ in grids)
-    return flop(lambda: model([frame], torch.zeros(5, 768))) / ours
+def grown(title: str, one: Cost, ten: Cost) -> None:
+    ratios = {"Time ratio": ten.seconds / one.seconds, "Memory ratio": ten.gigabytes / one.gigabytes}
+    publish(title, {"Seconds": ten.seconds, "Peak GB": ten.gigabytes} | ratios)
 
 
 def main() -> None:
-    sections = ("main", "start", "scale", "throughput")
-    parser = argparse.ArgumentParser(description=__doc__)
+    sections = ("videos", "frames", "objects", "memory", "throughput")
+    parser = parser_for(__doc__)
     parser.add_argument("words", nargs="*", help=f"{', '.join(sections)}; and any options for infer.py")
-    words, console.quiet = parser.parse_args().words, True
+    parser.add_argument("--frames", type=int, default=24, help="of each of the 100 videos")
+    given = parser.parse_args()
     os.environ["COPARSE_DATA"] = str(DATA)
     with TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), [word for word in words if "=" in word])
-        for section in [word for word in words if "=" not in word] or sections[:-1]:
+        bench = Bench(Path(scratch), [word for word in given.words if "=" in word], given.frames)
+        for section in [word for word in given.words if "=" not in word] or sections[:-1]:
             getattr(bench, section)()
 
 

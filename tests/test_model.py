@@ -10,8 +10,9 @@ import torch
 import coparse
 from coparse.errors import CoparseError
 from tests.farm import LABELS, TAGS, accuracy, film, lay_out, masks, parse
+from tests.objects.stand_ins import install
 
-STORED = Path(__file__).with_name("format-1")
+STORED = [Path(__file__).with_name(f"format-{number}") for number in (1, 2)]
 EXACT = {"_target_": "tests.farm.Exact"}
 NEW = ("sand", "sky", "ball")  # a scene that no video of the farm shows
 
@@ -78,20 +79,29 @@ def test_its_tensors_are_never_unpickled(model):
         parse(model=model)
 
 
-def test_a_stored_run_of_format_1_still_opens_scores_exports_and_is_replaced(farm):
-    run = coparse.Run.open(shutil.copytree(STORED, "old", copy_function=shutil.copy))
+@pytest.mark.parametrize("stored", STORED)
+def test_a_stored_run_still_opens_scores_exports_and_is_replaced(farm, stored):
+    run = coparse.Run.open(shutil.copytree(stored, "old", copy_function=shutil.copy))
     assert run.labels == LABELS and accuracy(run, "beach", film(TAGS["beach"])[1][:1]) > 0.9
     assert coparse.evaluate(run, "truth").items() >= run.metrics.items()
     assert coparse.export(run, "coco", "old.json") == len(TAGS)
     assert len(masks(parse(out="old"))) == 4 * len(TAGS)
 
 
-def test_a_stored_model_of_format_1_still_labels(here):
+@pytest.mark.parametrize("stored", STORED)
+def test_a_stored_model_still_labels(here, stored):
     pixels, ids = film(NEW)
-    assert accuracy(parse(pixels, None, model=STORED, backbone=EXACT), "video", ids) > 0.9
+    assert accuracy(parse(pixels, None, model=stored, backbone=EXACT), "video", ids) > 0.9
 
 
-if __name__ == "__main__":  # `python -m tests.test_model` made STORED. Once released, a format's copy is never remade
+def test_a_stored_run_keeps_its_objects():
+    run = coparse.Run.open(STORED[1])
+    assert run.counts["beach"] == {"ball": (1, 1)} and [row.label for row in run.tracks["beach"]] == ["ball"]
+    assert ((run.instances["beach"][0] > 0) == (film(TAGS["beach"])[1][0] == 1)).mean() > 0.97
+
+
+if __name__ == "__main__":  # `python -m tests.test_model` stores the newest format. Once released, it is never remade
     with TemporaryDirectory() as folder, chdir(lay_out(Path(folder))):
-        parse(truth="truth", end=0.03, backbone=EXACT).save(STORED)
-    (STORED / ".coparse/lock").unlink(missing_ok=True)
+        install(pytest.MonkeyPatch())
+        parse(truth="truth", end=0.03, backbone=EXACT, objects={}).save(STORED[-1])
+    (STORED[-1] / ".coparse/lock").unlink(missing_ok=True)

@@ -43,7 +43,7 @@ class Description:
 
     @remembered
     def places(self) -> dict[int, tuple[int, int, int]]:
-        """For each labelled frame's index: the span's number, position and index of the frame that it is painted from."""
+        """By each labelled frame's index: the span, position and index of the frame that it is painted from."""
         return {
             index: (span.number, at, int(span.timeline.indices[at]))
             for span in self.spans()

@@ -63,7 +63,9 @@ class Examples:
     def resemble(self, spans: Iterable[Span]) -> bool:
         """Whether any patch is within the reach of an example that tells something."""
         news = self.features[(self.targets - self.priors).abs().amax(dim=1) > NEWS]
-        return bool(len(news)) and any((span.patches.unit_features() @ news.T).amax() > 1 - self.reach for span in spans)
+        return bool(len(news)) and any(
+            (span.patches.unit_features() @ news.T).amax() > 1 - self.reach for span in spans
+        )
 
     def tensors(self) -> dict[str, Tensor]:
         return {PREFIX + name: tensor for name, tensor in vars(self).items()}

@@ -29,9 +29,9 @@ ASTRAY = 0.5  # an object is outlined at once if this share of it no longer look
 SHRINK = 0.85  # a window keeps at least this share of its last size
 IN_VIEW = 0.25  # a track ends once less of its box is in the frame
 DOUBTFUL, CONFIRMED = 0.2, 0.7  # on an answer's estimate of its IoU: below the first it counts as none
-WEAK, AGREE = 0.5, 0.5  # a weaker answer gives way to the outline in flow's box, if that has this IoU with flow's mask
+WEAK, AGREE = 0.5, 0.5  # a weaker answer gives way to the outline in flow's box, if that has this IoU with its mask
 SWELLING, SUDDEN = 4, 12  # an object does not grow so many times as large within so many frames
-# A window is compared with another frame's at these shares of SAM's side: to move it, to check it, and to warp its mask.
+# A window is compared with another frame's at these shares of SAM's side: to move it, check it, and warp its mask.
 STEPPED, CHECKED, WARPED = 0.3, 0.2, 0.4
 FEWEST = 48  # pixels across
 

@@ -36,7 +36,7 @@ SHARED = "All machines must reach it by the same path, so put it on a shared fil
 
 @dataclass(frozen=True)
 class Job:
-    """What to run. inputs is recorded beside the settings. Unchanged videos are copied from the run in earlier, or out."""
+    """What to run. inputs is recorded beside the settings. Unchanged videos are copied from earlier, or from out."""
 
     collection: Collection
     settings: Settings

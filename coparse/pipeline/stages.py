@@ -280,13 +280,17 @@ class Pipeline:
         return new.union(learned[NAMES].tolist() if NAMES in learned else ())
 
     def _examples(self, video: Video, learned: Mapping[str, Tensor]) -> list[Examples]:
-        """The collection's, unless the video has no hint and nothing like them. It then stays just as its tags had it."""
+        """The collection's, unless the video has no hint and nothing like them. It then stays as its tags had it."""
         stored, tags = Examples.stored_in(learned), self.collection.tags.get(video.name)
         if not stored or self.collection.hints.get(video.name):
             return stored
 
         def resembles() -> bool:
-            return stored[0].of(torch.from_numpy(self.task.opened(tags))).resemble(self.describer.description(video).spans())
+            return (
+                stored[0]
+                .of(torch.from_numpy(self.task.opened(tags)))
+                .resemble(self.describer.description(video).spans())
+            )
 
         return stored * self._keep(("resembles", video), (tags, {stored[0].turns}), resembles)
 

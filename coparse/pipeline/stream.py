@@ -85,7 +85,10 @@ class VideoFiles:
     def copy(self, run: Run, overlay: bool) -> VideoRecord:
         """Take the files from another run."""
         record = run.records[self.video.name]
-        folders, names = (self.masks, self.instances)[: 1 + record.instances], [each.name for each in run.frames(record.name)]
+        folders, names = (
+            (self.masks, self.instances)[: 1 + record.instances],
+            [each.name for each in run.frames(record.name)],
+        )
         paths = [self.scores, self.table, *(folder / f"{name}.png" for folder in folders for name in names)]
         paths += [self.root / "report" / name for name in (files_of(record) if overlay else ())]
         for folder in {path.parent for path in paths}:

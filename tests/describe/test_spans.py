@@ -20,13 +20,26 @@ def pan(count, speed=2, photograph=data.coffee):
     return [picture[80:176, speed * at : speed * at + 128] for at in range(count)]
 
 
-def lengths(pictures):
-    return [(len(span.frames), span.continues) for span in split(frames(pictures))]
+def lengths(pictures, hold=False):
+    return [(len(span.frames), span.continues) for span in split(frames(pictures), hold)]
 
 
 def test_a_cut_starts_a_span_and_a_pan_or_a_fade_does_not():
     assert lengths(pan(9, speed=6) + pan(4, photograph=data.astronaut)) == [(9, False), (4, False)]
     assert lengths([np.uint8(pan(1)[0] * (1 - at / 30)) for at in range(20)]) == [(20, False)]
+
+
+def test_a_pan_that_is_too_fast_for_flow_is_no_cut():
+    assert lengths(pan(6, speed=45)) == [(6, False)]
+
+
+def test_frames_are_held_through_noise_but_not_through_a_slow_fade_or_a_small_thing():
+    still = np.repeat(pan(1), 40, axis=0).astype(int)
+    noisy = (still + np.random.default_rng(0).normal(0, 3, still.shape)).clip(0, 255).astype(np.uint8)
+    noisy[25:, 50:54, 50:54] ^= 64
+    (span,) = split(frames(noisy), hold=True)
+    assert [frame.index for frame in span.frames] == [0, 25] and len(span.held) == 38
+    assert lengths((still - np.arange(40)[:, None, None, None]).clip(0).astype(np.uint8), hold=True) == [(5, False)]
 
 
 def test_noisy_black_frames_are_one_shot_of_their_own():

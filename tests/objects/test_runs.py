@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 
+from coparse import Hint
+from coparse.objects.masks import window_round
+from coparse.objects.segmenter import Segmenter
+from coparse.objects.tracking import Tracker
 from tests.farm import parse
 from tests.objects.stand_ins import CLASSES, STRANGE, install, iou, scene
 
@@ -47,6 +51,25 @@ def test_an_object_that_arrives_late_and_passes_behind_a_post_keeps_one_id(sam):
 def test_an_id_lasts_from_span_to_span(sam):
     pixels, truth = scene(140, (RED, 12, lambda at: (20 + 0.8 * at, 48)))
     assert_followed(run(pixels, objects={})[1], truth)
+
+
+def test_an_object_that_rests_is_not_described_meanwhile_and_a_hint_there_follows_it(sam):
+    pixels, truth = scene(300, (RED, 12, lambda at: (20 + 4 * min(at, 6) + 4 * max(at - 290, 0), 48)))
+    found, ids = run(pixels)
+    assert_followed(ids, truth)
+    assert sam.views < 12 and np.array_equal(ids[10], ids[280])
+    hint = Hint.from_array(200, found.labels.index("ball") + 1, truth[200] > 0, box=True, group=1)
+    renamed = run(pixels, ("ball", "cherry"), hints={"clip": [hint]})[0]
+    assert iou(np.stack(list(renamed.masks["clip"])) == renamed.labels.index("cherry"), truth > 0) > 0.8
+
+
+def test_a_track_does_not_swell_into_a_larger_thing_that_it_meets(sam):
+    pixels, _ = scene(12, (RED, 5, lambda at: (20 + 5 * at, 48)), (RED, 30, lambda at: (90, 48)))
+    segmenter = Segmenter(sam, 320)
+    box = np.array([15, 43, 25, 53]) / (160, 96, 160, 96)
+    first = segmenter.prompt(segmenter.view(pixels[0], window_round(box, (96, 160))), box)[0]
+    masks = Tracker(pixels, segmenter, 0.01).follow(0, first, lambda *_: False)
+    assert len(masks) > 4 and max(mask.area for mask in masks.values()) <= 4 * first.mask.area
 
 
 def test_what_the_detector_does_not_know_is_proposed_all_the_same(sam):

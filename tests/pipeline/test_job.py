@@ -47,11 +47,11 @@ def stopped(where, call, number):
 @pytest.mark.parametrize(
     ("where", "call", "name"),
     [
-        ("numpy.lib.format:write_array", 30, "SIGKILL"),  # inside a cache file
+        ("safetensors.numpy:save", 30, "SIGKILL"),  # inside a cache file
         ("coparse.pipeline.stages:Pipeline.sample", 1, "SIGKILL"),
         ("coparse.pipeline.stream:write_mask", 7, "SIGKILL"),
-        ("coparse.results.folder:_merge", 1, "SIGKILL"),  # while the run is put in place
-        ("numpy.lib.format:write_array", 30, "SIGINT"),
+        ("coparse.results.folder:merge", 1, "SIGKILL"),  # while the run is put in place
+        ("safetensors.numpy:save", 30, "SIGINT"),
         ("coparse.pipeline.stream:write_mask", 7, "SIGINT"),
     ],
 )
