@@ -94,7 +94,7 @@ class Bench:
             truth, ids = marked(name, run, video), run.instances[video]
             chosen = np.bincount(ids[0][truth[0]], minlength=2)[1:].argmax() + 1
             js.append(fmean(jaccard(frame == chosen, true) for frame, true in zip(ids, truth, strict=True)))
-        return {"`crowds` J of one id": fmean(js), "by clip": js}
+        return {"`crowds` J of one id": fmean(js), "crowds by clip": js}
 
     def outdoors(self, name: str) -> dict[str, Any]:
         figures = {}

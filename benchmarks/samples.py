@@ -71,9 +71,12 @@ def samples(name: str, cache: str | None) -> tuple[Task, list[Sample]]:
                 area, logits = mask.draw(masks[at].shape)
                 counts[ids[track]] += np.bincount(masks[at][area][logits > 0], minlength=256)
         objects = torch.tensor([_majority(counts[number]) for number in bag.objects.ids.tolist()], dtype=torch.long)
-        if name in sets.CLIPS:  # DAVIS leaves far-off people unmarked, which does not make them anything else
-            voted = (bag.objects.votes @ task.lexicon.class_synonyms[[*bag.tags]].T).amax(dim=1) > 0.3
-            objects[voted & (objects == 0)] = VOID
+        if name in sets.CLIPS:
+            # DAVIS leaves far-off people unmarked, and does not say which tag a marked thing has. The detector does.
+            tags = torch.tensor([*bag.tags])
+            votes, best = (bag.objects.votes @ task.lexicon.class_synonyms[tags].T).max(dim=1)
+            objects[(votes > 0.3) & (objects == 0)] = VOID
+            objects = torch.where((votes > 0.8) & (objects == sets.TAGGED), tags[best], objects)
         chosen, cover = torch.cat(places), torch.from_numpy(span.objects.cover) / 255
         return Sample(
             bag,

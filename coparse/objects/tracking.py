@@ -25,7 +25,7 @@ LIVELY = 0.02  # the share of its window by which an object moves against its su
 LONGEST = 32  # frames between two outlines
 RETRY, PATIENCE = 3, 3  # a hidden object is sought again every so many frames: once for each time it was confirmed
 SEARCH = 0.4  # the context that its window gains each time
-ASTRAY = 0.5  # an object is outlined at once if this share of it no longer looks as it did
+INTACT, ASTRAY = 0.25, 0.5  # the share of an object that no longer looks as it did: it is still there, or is sought at once
 SHRINK = 0.85  # a window keeps at least this share of its last size
 IN_VIEW = 0.25  # a track ends once less of its box is in the frame
 DOUBTFUL, CONFIRMED = 0.2, 0.7  # on an answer's estimate of its IoU: below the first it counts as none
@@ -88,7 +88,7 @@ class Tracker:
             window = window_round(box, size, CONTEXT + SEARCH * misses)
             view = self.segmenter.view(self.frames[at], window, outline.view.side)
             found = self.segmenter.recall(view, first(), recent)
-            if leg.first and _quality(found) < WEAK:
+            if leg.first and _quality(found) < WEAK and self._mismatch(leg.first, leg.start, mask.box, at) < INTACT:
                 expected = self._carried({leg.start: leg.first}, at, mask.box)
                 boxed = self.segmenter.prompt(view, expected.box)[0] if expected.area else found
                 if _quality(boxed) > _quality(found) and boxed.mask.iou(expected) > AGREE:

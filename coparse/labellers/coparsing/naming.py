@@ -1,6 +1,7 @@
 """Name a video's objects. The detector's class is one vote, beside the object's own picture and the other videos."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from coparse.describe.rows import ObjectRows
@@ -10,7 +11,7 @@ from coparse.labellers.coparsing.potentials import Potentials, peak_of
 from coparse.labellers.coparsing.text import Reading
 from coparse.labellers.coparsing.weights import Terms
 
-LIKELY, SURE = 0.5, 0.65  # an object is painted above the first confidence, and counted above the second
+SURE = 0.65  # an object is painted if its two best labels have this probability, and counted if its own has
 WITHIN = 0.7  # two objects of one label are one, if this share of either lies in the other
 THING = 0.25  # a label that is less likely a thing is scenery, whose objects are painted but get no ids
 
@@ -18,7 +19,7 @@ THING = 0.25  # a label that is less likely a thing is scenery, whose objects ar
 def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Task) -> Terms:
     """The terms of one or more objects, for their video's tags."""
     tags, lexicon = list(bag.labels(task)[1:]), task.lexicon
-    named, things, tagged = potentials.named[tags], potentials.things[tags], float(bag.tags is not None)
+    named, tagged = potentials.named[tags], float(bag.tags is not None)
     dense = potentials.read(objects.rows, tags, task)
     alone = Reading.of(objects.text, objects.rows.classes[:, :0], tags, torch.empty(0, len(tags)), task)
     peak = peak_of(potentials.read(bag.rows, tags, task).lead)
@@ -30,29 +31,22 @@ def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Ta
     area = objects.areas.clamp(min=1e-4).log()[:, None] + 4
     return {
         "bias": torch.ones(len(tags)),
-        "thing": things,
         "code": 1 - named,
         "untagged": torch.full((len(tags),), 1 - tagged),
         "alone": named * alone.text,
         "alone_rival": named * alone.rival,
         "dense": named * dense.text,
         "dense_rival": named * dense.rival,
-        "kind": dense.kind,
         "below_peak": named * (dense.lead - peak).clamp(-6, 0) * tagged,
         "below_best": named * (both - both.amax(dim=0)).clamp(min=-12) * tagged,
-        "absent": named * peak.clamp(-8, 0),
         "detected": score.expand_as(voted),
         "detected_code": score * (1 - named),
         "detected_as": voted,
         "detected_as_sure": voted**8,
         "detected_akin": (objects.votes @ lexicon.class_kinship[tags].T.clamp(min=0)).clamp(max=1),
-        "detected_otherwise": knows * (score - voted).clamp(min=0),
-        "detected_as_rival": voted.amax(dim=1, keepdim=True) - voted,
+        "detected_as_rival": knows * ((voted**8).sum(dim=1, keepdim=True) - voted**8).clamp(max=1),
         "missed": knows * (score == 0),
-        "found_elsewhere": voted.amax(dim=0) * (1 - voted),
         "evidence": potentials.reliance[tags] * seen,
-        "evidence_code": potentials.reliance[tags] * seen * (1 - named),
-        "quality": objects.quality[:, None] - 0.8,
         "area": area,
     }
 
@@ -62,14 +56,15 @@ def name_objects(logits: Tensor, objects: ObjectRows, labels: tuple[int, ...], t
 
     The surest of a label is counted even in doubt.
     """
-    confidences, columns = logits.softmax(dim=1).max(dim=1)
+    beliefs = logits.softmax(dim=1)
+    (confidences, columns), pairs = beliefs.max(dim=1), F.pad(beliefs[:, 1:], (0, 2)).topk(2).values.sum(dim=1)
     shares = objects.shared / objects.shared.diag().clamp(min=1e-12)
     twins = (shares.maximum(shares.T) > WITHIN) & (columns[:, None] == columns)
     named: dict[int, Named] = {}
     kept: list[int] = []
     first: dict[int, int] = {}
     for at in (confidences * objects.areas**0.05).argsort(descending=True, stable=True).tolist():
-        if (label := labels[columns[at]]) and confidences[at] > LIKELY:
+        if (label := labels[columns[at]]) and pairs[at] > SURE:
             whole = next((other for other in kept if twins[at, other]), at)
             kept += [at] * (whole == at)
             counted = things[label] > THING and (whole == first.setdefault(label, whole) or confidences[whole] > SURE)
