@@ -20,6 +20,8 @@ FILES = (WEIGHTS, "config.json")
 # What a point of a prompt can be.
 PADDING, OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = -1, 0, 1, 2, 3
 
+Points = Sequence[tuple[float, float, int]]  # each is an x and a y in 0..1, and its kind
+
 
 @dataclass(frozen=True)
 class Encoding:
@@ -61,15 +63,11 @@ class Sam(nn.Module):
         )
         return Encoding(fine, coarse, output.fpn_position_encoding[-1])
 
-    def prompt(
-        self, view: Encoding, points: Sequence[tuple[float, float, int]], prior: Tensor | None = None
-    ) -> list[Prediction]:
-        """Outline what the points show: each is an x and a y in 0..1, and its kind. prior is an earlier mask's logits.
-
-        A lone point is ambiguous, and gets three answers: about the whole, a part and a detail. All else gets one.
-        """
+    def prompt(self, view: Encoding, points: Points) -> list[Prediction]:
+        """Outline what the points show. A lone one is ambiguous, and gets a whole, a part and a detail."""
         features = view.coarse + self.model.no_memory_embedding.view(-1, 1, 1)
-        return self._decode(view, features, points, prior, ambiguous=len(points) == 1 and prior is None)
+        answers = self._decode(view, features, points, None, ambiguous=len(points) == 1)
+        return answers if len(points) == 1 else [self._sharpen(view, features, points, answers[0])]
 
     def remember(self, view: Encoding, found: Prediction) -> Memory:
         side = 16 * view.coarse.shape[2]
@@ -96,12 +94,14 @@ class Sam(nn.Module):
         best = max(answers, key=lambda answer: answer.quality)
         if not len(cells := (best.logits > 0).nonzero()):
             return best
-        # Memory is vaguer in so small a view than in SAM's own, and the answer's own box and logits sharpen it.
         (top, left), (bottom, right) = (
             torch.stack([cells.amin(dim=0), cells.amax(dim=0) + 1]) / len(best.logits)
         ).tolist()
-        corners = (left, top, TOP_LEFT), (right, bottom, BOTTOM_RIGHT)
-        return replace(best, logits=self._decode(view, features, corners, best.logits, ambiguous=False)[0].logits)
+        return self._sharpen(view, features, [(left, top, TOP_LEFT), (right, bottom, BOTTOM_RIGHT)], best)
+
+    def _sharpen(self, view: Encoding, features: Tensor, points: Points, first: Prediction) -> Prediction:
+        """An answer is vaguer in so small a view than in SAM's own. A second pass, given its logits, mends that."""
+        return replace(first, logits=self._decode(view, features, points, first.logits, ambiguous=False)[0].logits)
 
     def _pointer_ages(self, count: int) -> Tensor:
         """The positions of that many pointers, latest first. Each is cut into several tokens."""
@@ -116,7 +116,7 @@ class Sam(nn.Module):
         self,
         view: Encoding,
         features: Tensor,
-        points: Sequence[tuple[float, float, int]],
+        points: Points,
         prior: Tensor | None,
         ambiguous: bool,
     ) -> list[Prediction]:

@@ -25,7 +25,10 @@ LIVELY = 0.02  # the share of its window by which an object moves against its su
 LONGEST = 32  # frames between two outlines
 RETRY, PATIENCE = 3, 3  # a hidden object is sought again every so many frames: once for each time it was confirmed
 SEARCH = 0.4  # the context that its window gains each time
-INTACT, ASTRAY = 0.25, 0.5  # the share of an object that no longer looks as it did: it is still there, or is sought at once
+INTACT, ASTRAY = (
+    0.25,
+    0.5,
+)  # the share of an object that no longer looks as it did: it is still there, or is sought at once
 SHRINK = 0.85  # a window keeps at least this share of its last size
 IN_VIEW = 0.25  # a track ends once less of its box is in the frame
 DOUBTFUL, CONFIRMED = 0.2, 0.7  # on an answer's estimate of its IoU: below the first it counts as none

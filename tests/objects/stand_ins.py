@@ -28,7 +28,7 @@ class ColourSam(nn.Module):
         self.views += 1
         return Encoding([], 255 * image[..., 1::2, 1::2], image[:0])
 
-    def prompt(self, view, points, prior=None):
+    def prompt(self, view, points):
         picture, places = _picture(view), {kind: (x, y) for x, y, kind in points}
         centre = places.get(INSIDE) or np.mean([places[TOP_LEFT], places[BOTTOM_RIGHT]], axis=0)
         pieces = [_piece(picture, place) for place in (centre, *((x, y) for x, y, kind in points if kind == INSIDE))]
