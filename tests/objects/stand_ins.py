@@ -26,7 +26,7 @@ class ColourSam(nn.Module):
 
     def encode(self, image):
         self.views += 1
-        return Encoding([], 255 * image[..., 1::2, 1::2], image[:0])
+        return Encoding([], 255 * image[..., 1::2, 1::2].float(), image[:0])
 
     def prompt(self, view, points):
         picture, places = _picture(view), {kind: (x, y) for x, y, kind in points}
@@ -50,7 +50,7 @@ class ColourSam(nn.Module):
 
 class ColourDetector(nn.Module):
     def forward(self, image, threshold, area):
-        picture, found = 255 * image[0].permute(1, 2, 0).numpy(), []
+        picture, found = 255 * image[0].permute(1, 2, 0).float().numpy(), []
         for category, colour in enumerate(CLASSES.values()):
             for left, top, width, height, area in cv2.connectedComponentsWithStats(
                 like(picture, colour).view(np.uint8)

@@ -11,7 +11,8 @@ from coparse.labellers.coparsing.potentials import Potentials, peak_of
 from coparse.labellers.coparsing.text import Reading
 from coparse.labellers.coparsing.weights import Terms
 
-SURE = 0.65  # an object is painted if its two best labels have this probability, and counted if its own has
+# An object is painted if a label is likely, or if it surely has one of two. It is counted if a label is sure.
+LIKELY, SURE = 0.5, 0.65
 WITHIN = 0.7  # two objects of one label are one, if this share of either lies in the other
 THING = 0.25  # a label that is less likely a thing is scenery, whose objects are painted but get no ids
 
@@ -64,7 +65,7 @@ def name_objects(logits: Tensor, objects: ObjectRows, labels: tuple[int, ...], t
     kept: list[int] = []
     first: dict[int, int] = {}
     for at in (confidences * objects.areas**0.05).argsort(descending=True, stable=True).tolist():
-        if (label := labels[columns[at]]) and pairs[at] > SURE:
+        if (label := labels[columns[at]]) and (confidences[at] > LIKELY or pairs[at] > SURE):
             whole = next((other for other in kept if twins[at, other]), at)
             kept += [at] * (whole == at)
             counted = things[label] > THING and (whole == first.setdefault(label, whole) or confidences[whole] > SURE)
