@@ -29,8 +29,8 @@ def capture_time(video: Video) -> datetime | None:
                 key.lower(): text for key, text in (demuxer.stream.metadata | demuxer.container.metadata).items()
             }
         texts = [metadata.get(key, "") for key in VIDEO_KEYS]
-    for text in texts:
+    for text in texts:  # FFmpeg joins the values of a key that a file has twice
         with suppress(ValueError):
-            if (found := datetime.fromisoformat(text.strip())).year > EPOCHS:
+            if (found := datetime.fromisoformat(text.partition(";")[0].strip())).year > EPOCHS:
                 return found.replace(microsecond=0)
     return None

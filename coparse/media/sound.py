@@ -23,7 +23,7 @@ class Sound:
 
     def __init__(self, path: Path, source: InputContainer, target: OutputContainer, start: float) -> None:
         self._target = target
-        streams = [stream for stream in source.streams.audio if stream.codec_context and stream.rate]
+        streams = [stream for stream in source.streams.audio if stream.codec_context and stream.codec_context.sample_rate]
         self._tracks = {stream.index: _Track(stream, target, start) for stream in streams}
         self._packets = self._read(path, source.demux(streams) if streams else ())
         self._next = next(self._packets, None)
@@ -57,16 +57,17 @@ class Sound:
 
 class _Track:
     def __init__(self, source: av.AudioStream, target: OutputContainer, start: float) -> None:
-        self._source, self._tick = source, source.time_base or Fraction(1, source.rate)
+        codec = source.codec_context
+        self._source, self._tick = source, source.time_base or Fraction(1, codec.sample_rate)
         self._shift, self._due = -round(start / self._tick), 0
         self._last: int | None = None
-        self._copied = source.codec_context.codec.canonical_name in COPIED
+        self._copied = codec.codec.canonical_name in COPIED
         if self._copied:
             self._stream = target.add_stream_from_template(source)
         else:
-            layout = {1: "mono", 6: "5.1"}.get(source.channels, "stereo")
-            rate = source.rate if source.rate in AAC_RATES else AAC_RATES[-1]
-            self._stream = target.add_stream("aac", rate, layout=layout, bit_rate=96_000 * min(source.channels, 6))
+            layout = {1: "mono", 6: "5.1"}.get(codec.channels, "stereo")
+            rate = codec.sample_rate if codec.sample_rate in AAC_RATES else AAC_RATES[-1]
+            self._stream = target.add_stream("aac", rate, layout=layout, bit_rate=96_000 * min(codec.channels, 6))
 
     def time(self, packet: av.Packet) -> float:
         return float((packet.pts or 0) * self._tick)

@@ -7,12 +7,13 @@ import numpy as np
 
 from coparse.describe.sizes import with_area
 from coparse.media.images import resize_quickly
-from coparse.objects.masks import Area, Mask, padded, pixels_of, window_of
+from coparse.objects.masks import Area, Mask, padded, pixels_of, sides_of, window_of
 from coparse.paint.edges import DenseCrf, to_mask
 
 # SAM's mask is coarse, and so is one carried between two of its own. A dense CRF fits each to the frame's edges.
 FIT = DenseCrf(radius=8.0, taps=16, bandwidth=5.0, roughness=0, pairwise=5.0, floor=0.02, steps=4)
 PIXELS, ROOM = 256 * 256, 0.08  # the most that it works on, and its margin as a share of the object's longer side
+SMALL = 32  # pixels across an object below which its radius shrinks too, or the surroundings would outvote it
 TEMPERATURE, BIAS = 3.0, 0.5  # on SAM's logits. The bias keeps the thin parts that mixing two masks wears away
 
 
@@ -58,4 +59,5 @@ def fitted(mask: Mask, pixels: np.ndarray) -> tuple[Area, np.ndarray]:
     size = source.shape[:2] if source[..., 0].size <= PIXELS else with_area(source.shape[:2], PIXELS)
     inside = (255 / (1 + np.exp(-(mask.over(window, size) + BIAS) / TEMPERATURE))).round().astype(np.uint8)
     picture = resize_quickly(source, size)
-    return area, to_mask(FIT(np.stack([255 - inside, inside]), picture, 1.0), picture, source) > 0
+    reach = np.clip((sides_of(mask.box) * pixels.shape[1::-1]).max() / SMALL, 1 / FIT.radius, 1)
+    return area, to_mask(FIT(np.stack([255 - inside, inside]), picture, reach), picture, source) > 0

@@ -36,7 +36,7 @@ def test_a_pan_that_is_too_fast_for_flow_is_no_cut():
 def test_frames_are_held_through_noise_but_not_through_a_slow_fade_or_a_small_thing():
     still = np.repeat(pan(1), 40, axis=0).astype(int)
     noisy = (still + np.random.default_rng(0).normal(0, 3, still.shape)).clip(0, 255).astype(np.uint8)
-    noisy[25:, 50:54, 50:54] ^= 64
+    noisy[25:, 50:54, 50:54] = 0
     (span,) = split(frames(noisy), hold=True)
     assert [frame.index for frame in span.frames] == [0, 25] and len(span.held) == 38
     assert lengths((still - np.arange(40)[:, None, None, None]).clip(0).astype(np.uint8), hold=True) == [(5, False)]

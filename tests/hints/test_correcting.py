@@ -60,7 +60,8 @@ def test_background_removes_a_false_label_with_no_network_pass(here):
     seen, cached = Path("images.log").read_text(), stored()
     after = parse(videos, tags, hints={"one": [stroke(0, 20), stroke(1, 3)]}, **options)
     for video in VIDEOS:
-        assert ball(before, video)[BALL].mean() > 0.8 and iou(ball(after, video), LABELS.index("sky") == IDS) > 0.8
+        assert ball(before, video)[BALL].mean() > 0.8 > 0.1 > ball(after, video)[BALL].mean()
+        assert ball(after, video)[LABELS.index("sky") == IDS].mean() > 0.9
     assert Path("images.log").read_text() == seen and stored() == cached
 
 

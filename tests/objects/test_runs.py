@@ -59,8 +59,8 @@ def test_an_object_that_rests_is_not_described_meanwhile_and_a_hint_there_follow
     assert_followed(ids, truth)
     assert sam.views < 12 and np.array_equal(ids[10], ids[280])
     hint = Hint.from_array(200, found.labels.index("ball") + 1, truth[200] > 0, box=True, group=1)
-    renamed = run(pixels, ("ball", "cherry"), hints={"clip": [hint]})[0]
-    assert iou(np.stack(list(renamed.masks["clip"])) == renamed.labels.index("cherry"), truth > 0) > 0.8
+    renamed = run(pixels, ("ball", "box"), hints={"clip": [hint]})[0]
+    assert iou(np.stack(list(renamed.masks["clip"])) == renamed.labels.index("box"), truth > 0) > 0.8
 
 
 def test_a_track_does_not_swell_into_a_larger_thing_that_it_meets(sam):

@@ -39,7 +39,7 @@ def on_the_ball(label):
         ({}, ""),
         ({"report": False}, ""),
         ({"hints": on_the_ball("grass")}, "lawn pitch"),  # beach has the ball, but no grass
-        ({"tags": TAGS | {"dune": ("sky", "sand", "ball")}}, "beach dune lawn pitch"),
+        ({"tags": TAGS | {"dune": ("sky",)}}, "beach dune lawn meadow"),
         ({"select": {"n": 2}}, " ".join(TAGS)),
         ({"ignore": [[0, 0, 0.2, 0.2]]}, " ".join(TAGS)),
         ({"labels": LABELS[:0:-1]}, " ".join(TAGS)),

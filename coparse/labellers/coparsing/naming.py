@@ -41,7 +41,7 @@ def object_terms(potentials: Potentials, objects: ObjectRows, bag: Bag, task: Ta
         "below_peak": named * (dense.lead - peak).clamp(-6, 0) * tagged,
         "below_best": named * (both - both.amax(dim=0)).clamp(min=-12) * tagged,
         "detected": score.expand_as(voted),
-        "detected_code": score * (1 - named),
+        "detected_code": (score * (1 - knows) + voted) * (1 - named),
         "detected_as": voted,
         "detected_as_sure": voted**8,
         "detected_akin": (objects.votes @ lexicon.class_kinship[tags].T.clamp(min=0)).clamp(max=1),

@@ -48,7 +48,9 @@ def first_guess(bags: Sequence[Bag], task: Task) -> tuple[Tensor, Tensor]:
         cosines = (features @ exemplars.T).amax(dim=1) / features.norm(dim=1)
         logits[:, label] = (logits[:, label] - UNLIKE).logaddexp(best + PULL * (cosines - ALIKE))
 
-    alike = _tied_labels(logits, task.ids, generator)
+    alike = _tied_labels(logits - logits.mean(dim=0), task.ids, generator)
+    for tied in alike:
+        logits[:, tied] = logits[:, tied].amax(dim=1, keepdim=True)
     if alike == [list(task.ids)] and all(bag.tags is None for bag in bags):
         logits[:, 0] = FLOOR  # in co-segmentation, every region belongs to a group
     labels = assign_all(logits, bags, task)

@@ -23,10 +23,8 @@ export function drawLegend(element, player) {
 
 function labelRows(player) {
   const { video, run, frame, alone } = player;
-  const labels = new Map(
-    [...(frame.regions?.parts.keys() ?? [])].map((code) => [labelOf(code), { id: labelOf(code) }]),
-  );
-  for (const label of video.labels) labels.set(label.id, label);
+  const labels = new Map(video.labels.map((label) => [label.id, label]));
+  for (const id of [...(frame.regions?.parts.keys() ?? [])].map(labelOf)) labels.set(id, labels.get(id) ?? { id });
   const row = ({ id, share = 0, confidence }) => {
     const attributes = {
       title: "Show it alone",

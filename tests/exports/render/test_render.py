@@ -20,7 +20,7 @@ def phone_clip(path, pixels, sound, late=0):
     with av.open(str(path), "w") as container:
         container.metadata.update(location="+48.8583+002.2945/", title="secret street")
         video, audio = container.add_stream("libx264", 25), container.add_stream(sound, 48_000, layout="mono")
-        video.height, video.width = pixels.shape[1:3]
+        video.codec_context.height, video.codec_context.width = pixels.shape[1:3]
         video.codec_context.sample_aspect_ratio = Fraction(4, 3)
         video.set_display_rotation(90)
         audio.metadata["handler_name"] = "secret microphone"
