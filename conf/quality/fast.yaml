@@ -1,8 +1,8 @@
 # @package _global_
 describe:
   patches: 336
-  keyframes: 1.8
-  crops: 3
+  keyframes: 1.3
+  crops: 2
 objects:
   proposals: 0.6
   most: 3

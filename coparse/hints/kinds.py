@@ -23,7 +23,6 @@ REACH = 0.8  # the distance of two features at which the kernel is down to a qua
 TINT = 28.0  # the difference of two colours, in CIELAB with lightness halved, at which colour's share is halved
 COLOUR = 0.9  # that share of the kernel
 NOISE = 0.2  # the variance of an example's error
-TRUST = 0.55  # the share of the prior that is corrected by its errors. The rest gives way to the examples' labels
 NEWS = 0.1  # an example tells something if it moves a probability by this much
 PREFIX = "example_"
 
@@ -81,7 +80,10 @@ class Learner:
         targets = F.normalize(examples.targets[:, labels] * opened, p=1)
         priors = F.normalize(examples.priors[:, labels] * opened + 1e-6 * targets, p=1)
         gram = self._tinted(self._likeness(examples.features), examples.colours) + NOISE * torch.eye(len(targets))
-        errors = torch.cat([targets - TRUST * priors, torch.ones(len(targets), 1)], dim=1)
+        # The share of each label's prior that is mended by its errors. The rest gives way to the examples' labels.
+        precision = ((targets * priors).sum(dim=0) + 1) / (priors.square().sum(dim=0) + 1)
+        self.trust = precision.clamp(max=1) ** 2
+        errors = torch.cat([targets - self.trust * priors, torch.ones(len(targets), 1)], dim=1)
         self.weights = torch.linalg.solve(gram, errors)
 
     def __call__(self, span: Span, key: int, prior: Tensor, fine: int = FINE) -> Tensor:
@@ -91,7 +93,7 @@ class Learner:
         likeness = enlarged(likeness.permute(2, 0, 1), fine).permute(1, 2, 0).flatten(0, 1)
         values = self._tinted(likeness, colours_of(span, key, size).flatten(0, 1)) @ self.weights
         errors, weight = values.T.unflatten(1, size).split([len(prior), 1])
-        corrected = prior * (1 - (1 - TRUST) * weight.clamp(0, 1)) + errors
+        corrected = prior * (1 - (1 - self.trust)[:, None, None] * weight.clamp(0, 1)) + errors
         return F.normalize(corrected.clamp(min=1e-4) * self.opened[:, None, None], p=1, dim=0)
 
     def _likeness(self, features: Tensor) -> Tensor:

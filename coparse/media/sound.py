@@ -23,7 +23,9 @@ class Sound:
 
     def __init__(self, path: Path, source: InputContainer, target: OutputContainer, start: float) -> None:
         self._target = target
-        streams = [stream for stream in source.streams.audio if stream.codec_context and stream.codec_context.sample_rate]
+        streams = [
+            stream for stream in source.streams.audio if stream.codec_context and stream.codec_context.sample_rate
+        ]
         self._tracks = {stream.index: _Track(stream, target, start) for stream in streams}
         self._packets = self._read(path, source.demux(streams) if streams else ())
         self._next = next(self._packets, None)

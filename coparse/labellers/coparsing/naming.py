@@ -12,7 +12,7 @@ from coparse.labellers.coparsing.text import Reading
 from coparse.labellers.coparsing.weights import Terms
 
 # An object is painted if a label is likely, or if it surely has one of two. It is counted if a label is sure.
-LIKELY, SURE = 0.5, 0.65
+LIKELY, SURE = 0.55, 0.65
 WITHIN = 0.7  # two objects of one label are one, if this share of either lies in the other
 THING = 0.25  # a label that is less likely a thing is scenery, whose objects are painted but get no ids
 
