@@ -32,6 +32,8 @@ SETS = ("voc", "action", "outdoors", "suny24", "msrc21/8", "clothing", "crops", 
 MODELS = ("guess", "objects", "final")
 LABELS = 20  # a set weighs the root of its number of labels, up to this many
 PENALTY = 5e-4  # on the squares of the weights, for terms of unit size
+# A sure detection of one tag counts this much against the others. Too few objects in these sets contest one to fit it.
+FIXED = {"detected_as_rival": -2.5}
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ def fit(parts: Sequence[Examples]) -> dict[str, float]:
         return mistakes / total + PENALTY * (weights * sizes).square().sum()
 
     point = minimise(loss, torch.zeros(len(names)), 60)
-    return {name: round(weight, 3) for name, weight in zip(names, (whiten @ point).tolist(), strict=True)}
+    weights = zip(names, (whiten @ point).tolist(), strict=True)
+    return {name: FIXED.get(name, round(weight, 3)) for name, weight in weights}
 
 
 def measure(data: Mapping[str, tuple[Task, list[Sample]]], table: Table | None) -> Measured:

@@ -7,4 +7,4 @@ objects:
   proposals: 0.6
   most: 3
   side: 224
-  drift: 0.4
+  drift: 0.8
