@@ -12,26 +12,42 @@ from coparse.annotations.legend import fold
 from coparse.describe.cache import is_whole, key, load, store
 from coparse.describe.networks import Networks
 from coparse.networks.hub import weights_id
-from coparse.networks.siglip import PROMPTS, SIGLIP
+from coparse.networks.languages import PROMPTS, language_of
+from coparse.networks.siglip import SIGLIP
 from coparse.networks.vocabulary import EMBEDDINGS, WORDS, is_code
 from coparse.system.devices import library_threads
 from coparse.system.workers import cores
+
+SAME = 0.5  # the least centred cosine of two readings of a word that mean the same
 
 
 def embed_words(names: Sequence[str], networks: Networks, folder: Path) -> Tensor:
     """(names + common words, dim), in the order of Rows.text. An empty name, or a code, gets zeros."""
     common = load_file(EMBEDDINGS)["words"].float()
-    recipe = weights_id(SIGLIP), PROMPTS, networks.device.type, str(networks.dtype)
+    texts = ["" if is_code(text := fold(name.replace("_", " "))) else text for name in names]
+    language = _language(sorted(filter(None, texts)), folder)
+    recipe, centre = (weights_id(SIGLIP), networks.device.type, str(networks.dtype)), common.mean(dim=0)
 
-    def embed(name: str) -> Tensor:
-        if is_code(text := fold(name.replace("_", " "))):
-            return torch.zeros_like(common[0])
-        if text in WORDS:
+    def read(text: str, language: str) -> Tensor:
+        if text in WORDS and language == "en":
             return common[WORDS.index(text)]
-        path = folder / f"{key(text, recipe)}.zip"
-        if not is_whole(path):
-            store(path, networks.get("text_tower")(text).cpu().numpy())
+        if not is_whole(path := folder / f"{key(text, PROMPTS[language], recipe)}.zip"):
+            store(path, networks.get("text_tower")(text, language).cpu().numpy())
         return torch.from_numpy(load(path, np.ndarray))
 
+    def embed(text: str) -> Tensor:
+        """English prompts read any language best, unless they give a word another meaning."""
+        if not text:
+            return torch.zeros_like(centre)
+        english, native = read(text, "en"), read(text, language)
+        return english if torch.cosine_similarity(english - centre, native - centre, dim=0) > SAME else native
+
     with library_threads(cores()):  # there is often just one new name
-        return torch.cat([*(embed(name)[None] for name in names), common])
+        return torch.cat([*(embed(text)[None] for text in texts), common])
+
+
+def _language(texts: Sequence[str], folder: Path) -> str:
+    """Telling it can take a second."""
+    if not is_whole(path := folder / f"{key(texts, PROMPTS)}.zip"):
+        store(path, list(PROMPTS).index(language_of(texts)))
+    return list(PROMPTS)[load(path, int)]

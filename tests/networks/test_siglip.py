@@ -7,7 +7,8 @@ import transformers
 from safetensors.torch import load_file
 
 from coparse.networks.hub import REVISIONS
-from coparse.networks.siglip import PROMPTS, SIGLIP, PictureTower, TextTower
+from coparse.networks.languages import PROMPTS
+from coparse.networks.siglip import SIGLIP, PictureTower, TextTower
 from coparse.networks.vocabulary import EMBEDDINGS, WORDS
 
 PINNED = {"revision": REVISIONS[SIGLIP]}
@@ -40,7 +41,7 @@ def test_the_text_tower_gives_the_published_models_embedding(text_tower):
     for text in ("A photo of a  red-kayak.", "éléphant 7", "海", "word " * 100):
         assert text_tower.tokenise(text) == ids([text])[0].tolist()
     pooled = transformers.SiglipTextModel.from_pretrained(SIGLIP, **PINNED)(
-        ids([p.format("red kayak") for p in PROMPTS])
+        ids([p.format("red kayak") for p in PROMPTS["en"]])
     )
     expected = F.normalize(F.normalize(pooled.pooler_output).mean(dim=0), dim=0)
     torch.testing.assert_close(text_tower("red kayak"), expected, atol=1e-4, rtol=0)
