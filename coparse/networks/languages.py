@@ -14,14 +14,14 @@ PROMPTS = {
     "nl": ("een foto van een {}.", "een {}"),
     "pt": ("uma foto de um {}.", "um {}"),
 }
-COMMON = 0.5  # names are English if over this share of them are common English words,
-ODDS = 2  # or unless another language is so many times as likely
+COMMON = 0.5  # names are English if this share of them are common English words,
+ODDS = 1.5  # or unless another language is so many times as likely
 
 
 def language_of(names: Sequence[str]) -> str:
     """names are in lower case."""
     text = " ".join(names)
-    if len(names) < 2 or sum(name in WORDS for name in names) > COMMON * len(names) or max(text) > "ɏ":
+    if len(names) < 2 or sum(name in WORDS for name in names) >= COMMON * len(names) or max(text) > "ɏ":
         return "en"
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 

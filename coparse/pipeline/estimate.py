@@ -50,7 +50,7 @@ def check_cost(pipeline: Pipeline, videos: Sequence[Video], out: Path, processes
     if (seconds := seconds / processes) > LONG:
         length = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
         space = f"{decimal(int(cached))} of cache and {decimal(int(written))} of results"
-        console.print(f"This will take about {length}, {space}.")
+        console.print(f"This will take about {length}, {space}, or less where nothing moves.")
 
 
 def _check_space(needs: dict[Path, float]) -> None:

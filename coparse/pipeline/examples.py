@@ -1,18 +1,47 @@
 """Pictures of the representatives, for the report."""
 
-from collections.abc import Iterator, Sequence
+from collections import ChainMap, Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import cv2
 import numpy as np
 
+from coparse.describe.describer import Describer
 from coparse.describe.description import Span
+from coparse.labellers.base import Bag, Learned
 from coparse.media.images import resize, resize_quickly
+from coparse.media.video import Video
+from coparse.results.records import Example
+from coparse.system.workers import parallel
 
 SIDE = 112
+EXAMPLES = 10  # for each label
 
 
-def pictures_of(span: Span, regions: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
+def draw_examples(learned: Learned, sample: Mapping[Video, Bag], describer: Describer) -> list[Example]:
+    """Each label's first representatives. Those of one span are drawn together, to read it once."""
+    videos, shown = list(sample), Counter[int]()
+    wanted: dict[tuple[Video, int], list[tuple[int, int, int]]] = defaultdict(list)
+    for rank, (label, bag, row) in enumerate(learned.examples):
+        shown[label] += 1
+        if label and shown[label] <= EXAMPLES:
+            number, region = sample[videos[bag]].places[row].tolist()
+            wanted[videos[bag], number].append((rank, label, region))
+
+    def draw(place: tuple[Video, int]) -> dict[int, Example]:
+        (video, number), (ranks, labels, regions) = place, zip(*wanted[place], strict=True)
+        pictures = _pictures_of(Span(describer.description(video), number), regions)
+        return {
+            rank: Example(label, video.name, video.frame_name(index), picture)
+            for rank, label, (index, picture) in zip(ranks, labels, pictures, strict=True)
+        }
+
+    examples = ChainMap(*parallel(draw, wanted))
+    return [examples[rank] for rank in sorted(examples)]
+
+
+def _pictures_of(span: Span, regions: Sequence[int]) -> Iterator[tuple[int, np.ndarray]]:
     """For each region: a frame's index, and a square cut from it in which the region's patches are outlined."""
     pooling, keyframe = span.pooling, cache(span.pictures.decode)
     for region in regions:

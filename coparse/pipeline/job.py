@@ -16,6 +16,7 @@ from coparse.media.video import Video
 from coparse.model import Model, save_model
 from coparse.paint.painted import Painted
 from coparse.pipeline.estimate import check_cost
+from coparse.pipeline.examples import draw_examples
 from coparse.pipeline.stages import Pipeline
 from coparse.pipeline.writer import RunWriter
 from coparse.results.records import Example
@@ -175,7 +176,7 @@ class _Stages:
             learned = self.pipeline.labeller.learn(list(sample.values()), self.pipeline.task)
             advance(1)
         tensors = self.pipeline.learn_hints(learned.tensors, self.videos)
-        return tensors, self.pipeline.examples(learned, sample) if examples else ()
+        return tensors, draw_examples(learned, sample, self.pipeline.describer) if examples else ()
 
     def paint(self, learned: Mapping[str, Tensor], writer: RunWriter, overlays: bool, earlier: Path) -> None:
         pipeline, run = self.pipeline, None

@@ -1,6 +1,6 @@
 """The three stages on one collection: describe each video, learn from a sample of them all, and paint each video."""
 
-from collections import ChainMap, Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
 from copy import copy, deepcopy
 from dataclasses import replace
@@ -15,7 +15,7 @@ from coparse.annotations.hints import Hint, group_labels
 from coparse.collection import Collection
 from coparse.describe.cache import Cache
 from coparse.describe.describer import Describer
-from coparse.describe.description import Description, Span
+from coparse.describe.description import Description
 from coparse.describe.identities import Identities, identify
 from coparse.describe.networks import Networks
 from coparse.describe.words import embed_words
@@ -23,7 +23,7 @@ from coparse.hints.enforce import by_frame, stated
 from coparse.hints.kinds import PREFIX, Examples
 from coparse.hints.objects import HintedObjects
 from coparse.hints.outlines import Outliner
-from coparse.labellers.base import Bag, Learned, Task, Verdict
+from coparse.labellers.base import Bag, Task, Verdict
 from coparse.labellers.build import build_labeller
 from coparse.labellers.lexicon import Lexicon
 from coparse.media.video import Video
@@ -37,9 +37,7 @@ from coparse.paint.refiners import CrfRefiner, Refiner, RegionRefiner
 from coparse.pipeline.bags import make_bag
 from coparse.pipeline.corrections import Corrections
 from coparse.pipeline.decisions import Decisions
-from coparse.pipeline.examples import pictures_of
 from coparse.pipeline.signature import signature
-from coparse.results.records import Example
 from coparse.settings import Settings, cache_root, method_names
 from coparse.system.devices import choose_device, choose_dtype
 from coparse.system.progress import track
@@ -49,7 +47,6 @@ SAMPLE = 60_000  # regions that are learned from, over all videos
 SAMPLE_VIDEOS = 4000  # the most videos that they come from
 VIDEO_SAMPLE = 3000  # regions by which one video, or one section of a long one, is decided
 KEPT_VIDEOS = 100  # the most whose hints are remembered, for when one video's change
-EXAMPLES = 10  # pictures for each label
 NAMES = PREFIX + "names"  # among the tensors: the labels that the method is not asked about
 
 T = TypeVar("T")
@@ -138,27 +135,6 @@ class Pipeline:
         self._sampled = dict(sample) if size == VIDEO_SAMPLE else {}
         return sample
 
-    def examples(self, learned: Learned, sample: Mapping[Video, Bag]) -> list[Example]:
-        """Pictures of each label's first representatives. Those of one span are drawn together, to read it once."""
-        videos, shown = list(sample), Counter[int]()
-        wanted: dict[tuple[Video, int], list[tuple[int, int, int]]] = defaultdict(list)
-        for rank, (label, bag, row) in enumerate(learned.examples):
-            shown[label] += 1
-            if label and shown[label] <= EXAMPLES:
-                number, region = sample[videos[bag]].places[row].tolist()
-                wanted[videos[bag], number].append((rank, label, region))
-
-        def draw(place: tuple[Video, int]) -> dict[int, Example]:
-            (video, number), (ranks, labels, regions) = place, zip(*wanted[place], strict=True)
-            pictures = pictures_of(Span(self.describer.description(video), number), regions)
-            return {
-                rank: Example(label, video.name, video.frame_name(index), picture)
-                for rank, label, (index, picture) in zip(ranks, labels, pictures, strict=True)
-            }
-
-        examples = ChainMap(*parallel(draw, wanted))
-        return [examples[rank] for rank in sorted(examples)]
-
     def paint(self, video: Video, learned: Mapping[str, Tensor]) -> Generator[Painted, None, None]:
         return self.painter(video, learned).frames()
 
@@ -208,7 +184,7 @@ class Pipeline:
         """Do all that the sketch of this frame will need, whichever hint comes."""
         self.sketch(video, learned, index)
         if self.describer.objects.find:
-            self._outliner(video, keep=True).view(self.painter(video, learned).locate(index)[2])
+            self._outliner(video, keep=True).view(self._places(video)[index][2])
 
     def _painter(self, video: Video, corrections: Corrections) -> Painter:
         refiner: type[Refiner] = CrfRefiner if self.settings.paint.refine else RegionRefiner
@@ -266,8 +242,11 @@ class Pipeline:
     def _hints(self, video: Video) -> list[Hint]:
         """A hint on a held frame is about the frame that it holds."""
         hints = self.collection.hints.get(video.name, ())
-        places = self._keep("places", video, lambda: self.describer.description(video).places) if hints else {}
+        places = self._places(video) if hints else {}
         return [replace(hint, frame=places[hint.frame][2]) for hint in hints if hint.frame in places]
+
+    def _places(self, video: Video) -> dict[int, tuple[int, int, int]]:
+        return self._keep("places", video, lambda: self.describer.description(video).places)
 
     def _read_by_method(self, video: Video) -> Sequence[Hint]:
         hints = self._hints(video) if self.labeller.reads_hints else []
@@ -286,11 +265,8 @@ class Pipeline:
             return stored
 
         def resembles() -> bool:
-            return (
-                stored[0]
-                .of(torch.from_numpy(self.task.opened(tags)))
-                .resemble(self.describer.description(video).spans())
-            )
+            own = stored[0].of(torch.from_numpy(self.task.opened(tags)))
+            return own.resemble(self.describer.description(video).spans())
 
         return stored * self._keep(("resembles", video), (tags, {stored[0].turns}), resembles)
 
