@@ -83,8 +83,9 @@ class Learner:
         # The share of each label's prior that is mended by its errors. The rest gives way to the examples' labels.
         precision = ((targets * priors).sum(dim=0) + 1) / (priors.square().sum(dim=0) + 1)
         self.trust = precision.clamp(max=1) ** 2
-        errors = torch.cat([targets - self.trust * priors, torch.ones(len(targets), 1)], dim=1)
-        self.weights = torch.linalg.solve(gram, errors)
+        trusted = self.trust * priors
+        errors = targets * trusted.sum(dim=1, keepdim=True) - trusted
+        self.weights = torch.linalg.solve(gram, torch.cat([errors, targets], dim=1))
 
     def __call__(self, span: Span, key: int, prior: Tensor, fine: int = FINE) -> Tensor:
         """From the (columns, fine * h, fine * w) probabilities that tags give a keyframe to those with hints."""
@@ -92,8 +93,9 @@ class Learner:
         likeness = self._likeness(features_of(span, key).flatten(0, 1)).unflatten(0, grid)
         likeness = enlarged(likeness.permute(2, 0, 1), fine).permute(1, 2, 0).flatten(0, 1)
         values = self._tinted(likeness, colours_of(span, key, size).flatten(0, 1)) @ self.weights
-        errors, weight = values.T.unflatten(1, size).split([len(prior), 1])
-        corrected = prior * (1 - (1 - self.trust)[:, None, None] * weight.clamp(0, 1)) + errors
+        errors, targets = values.T.unflatten(1, size).chunk(2)
+        doubted = (1 - self.trust[:, None, None]) * prior
+        corrected = prior - doubted * targets.sum(dim=0).clamp(0, 1) + doubted.sum(dim=0) * targets + errors
         return F.normalize(corrected.clamp(min=1e-4) * self.opened[:, None, None], p=1, dim=0)
 
     def _likeness(self, features: Tensor) -> Tensor:

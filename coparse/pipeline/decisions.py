@@ -36,7 +36,7 @@ class Decisions:
     words: Tensor
     opened: np.ndarray  # (labels,) bool: those that the video may show
     hints: Mapping[int, Sequence[Hint]]  # by frame index: those that the method has read
-    hinted: frozenset[int]  # the labels that the learner has examples of, which need not be forced on the video
+    unforced: frozenset[int]  # the labels that are left to the hints, and not forced on the video
     on_patches: bool  # see Refiner
     identities: Identities | None  # None where no objects are found
     _deciding: Lock = field(default_factory=Lock)  # so that a section's spans wait for one verdict
@@ -66,7 +66,7 @@ class Decisions:
         allowed[~allowed.any(axis=1) | (self.on_patches & (regions.marks < 0))] = opened
         if verdict.fixed is not None:
             rows = (verdict.fixed >= 0) & (bag.places[:, 0] == span.number) & (bag.marks < 0)
-            rows &= ~torch.isin(verdict.fixed, torch.tensor([*self.hinted], dtype=torch.long))
+            rows &= ~torch.isin(verdict.fixed, torch.tensor([*self.unforced], dtype=torch.long))
             allowed[bag.places[rows, 1].numpy()] = verdict.fixed[rows, None].numpy() == labels
         if not self.on_patches:
             logits = verdict.score(span.region_rows(self.words, np.arange(len(allowed))))

@@ -234,7 +234,7 @@ class Pipeline:
             self.words,
             self.task.opened(tags),
             by_frame(self._read_by_method(video)),
-            hinted,
+            frozenset(task.ids) | hinted if self.collection.hints.get(video.name) else hinted,
             self.settings.paint.refine,
             self.identities(video),
         )
@@ -282,7 +282,8 @@ class Pipeline:
         """All that a video's result from tags depends on. The tensors go by their identity, and are held on to."""
         tensors = set(_from_tags(learned).values())
         tags = self.collection.tags.get(video.name)
-        return video, tags, self._names(learned), self._hinted(video, learned), self._read_by_method(video), tensors
+        hints = bool(self.collection.hints.get(video.name)), self._hinted(video, learned), self._read_by_method(video)
+        return video, tags, self._names(learned), hints, tensors
 
     def _outliner(self, video: Video, keep: bool) -> Outliner:
         return replace(self._keep("outliner", video, lambda: Outliner(self.describer, video), keep), hasty=keep)

@@ -5,7 +5,7 @@ The work is done on a coarse grid. Optical flow carries the masks forwards and b
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -20,16 +20,17 @@ from coparse.results.records import FrameRecord
 from coparse.system.workers import parallel
 
 GRID = 432  # cells along the longer side, at most
-MARGIN = 0.08  # of a figure's size, which is the root of its area
+MARGIN = 0.07  # of a figure's size, which is the root of its area
 LOST_MARGIN = 0.12  # likewise, where the mask has lost it
-LIKELY = 0.3  # whatever is this probable counts as the mask does
+LIKELY = 0.4  # whatever is this probable counts as the mask does
 POSSIBLE = 0.08  # of what is this probable and within its size from a figure, the most probable is hidden too,
-DOUBT = 0.2  # up to this share of the figure's area
+DOUBT = 0.1  # up to this share of the figure's area
+MOVED, REACH = 16, 0.5  # so is what differs by this much from both frames beside it, within this share of that size
 BRIDGE = 12  # frames: the longest that a lost piece is followed
 AT_ENDS = 3  # frames at a video's start and end, whose gaps are closed from one side alone
 LOST = 0.3  # a piece is lost when this share of it goes from one frame to the next
 FADE = 32  # what a mask's trace loses of its 255 in one frame
-CLOSED = 192  # the least sum of the traces from both sides, which closes a gap of 8 frames, or less as flow blurs them
+CLOSED = 256  # the least sum of the traces from both sides, which closes a gap of 6 frames, or less as flow blurs them
 SPECK = 3  # cells: the size of a piece that is too small to follow
 BLOCK = 6  # frames that share one backward pass
 FLOW_SIDE = 32  # DIS needs pictures of at least this size
@@ -58,6 +59,7 @@ class _Evidence:
     probability: np.ndarray
     earlier: np.ndarray | None = None
     later: np.ndarray | None = None
+    differences: list[np.ndarray] = field(default_factory=list)  # from those frames
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,8 @@ def _with_flow(evidence: Iterable[_Evidence]) -> Iterator[_Evidence]:
             stride = 4 if first.sure is None or second.sure is None else 6  # a skipped frame has nothing but the flow
             first.later = _places(first.grey, second.grey, stride)
             second.earlier = _places(second.grey, first.grey, stride)
+            first.differences.append(_difference(first.grey, second.grey, first.later))
+            second.differences.append(_difference(second.grey, first.grey, second.earlier))
         return first
 
     def padded() -> Iterator[_Evidence | None]:
@@ -135,6 +139,17 @@ def _with_flow(evidence: Iterable[_Evidence]) -> Iterator[_Evidence]:
         yield None
 
     return filter(None, parallel(join, pairwise(padded()), BLOCK))
+
+
+def _difference(grey: np.ndarray, other: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """What is left once the camera's motion, as the affine map that most of the flow follows, is taken away."""
+    step = max(min(grey.shape) // 12, 1)
+    points = np.indices(grey.shape, np.float32)[::-1, ::step, ::step].reshape(2, -1).T
+    camera = cv2.estimateAffine2D(points.copy(), places[::step, ::step].reshape(-1, 2), ransacReprojThreshold=1)[0]
+    if camera is None:
+        return np.zeros_like(grey)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.absdiff(grey, cv2.warpAffine(other, camera, grey.shape[::-1], None, flags, cv2.BORDER_REPLICATE))
 
 
 def _places(grey: np.ndarray, other: np.ndarray, stride: int) -> np.ndarray:
@@ -181,12 +196,22 @@ def _combine(evidence: _Evidence, past: _Carried, future: _Carried) -> Hidden:
     closed = between(cv2.add(past.trace, future.trace), CLOSED, 255) & between(
         cv2.min(past.trace, future.trace), 1, 255
     )
-    area = with_margin(sure | likely | closed, MARGIN)
+    area = with_margin(sure | likely | closed | _moving(evidence.differences, sure), MARGIN)
     area |= _most_probable(evidence.probability & ~area, sure)
     lost = past.lost | future.lost
     if lost.any():  # it lies somewhere between its places in the two frames, in some pose
         area |= with_margin(hulls(lost, 0.5), LOST_MARGIN)
     return Hidden(evidence.frame, area, _reason(evidence.sure, likely, lost, area))
+
+
+def _moving(differences: list[np.ndarray], sure: np.ndarray) -> np.ndarray:
+    """A mask is likeliest to miss a quick hand or foot, which stands out from the frames on both sides."""
+    found = np.zeros_like(sure)
+    for box, figure, size in figures(sure, pad=REACH) if differences else ():
+        moved = between(cv2.blur(np.min([each[box] for each in differences], axis=0), (3, 3)), MOVED, 255)
+        moved = cv2.morphologyEx(moved, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
+        found[box] |= moved & between(distance_to(figure), 0, REACH * size)
+    return found
 
 
 def _most_probable(probability: np.ndarray, sure: np.ndarray) -> np.ndarray:
