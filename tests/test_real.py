@@ -21,15 +21,19 @@ def test_the_defaults_give_each_tag_its_share_of_scikit_image_s_photographs(cach
     tags = {"astronaut": ["person"], "cat": ["cat"], "coffee": ["cup", "table"], "rocket": ["sky"]}
     run = coparse.parse(pictures, tags, cache=cache, report=False)
     shares = {tag: 100 * (run.masks[name][0] == run.labels.index(tag)).mean() for name in tags for tag in tags[name]}
-    assert shares == pytest.approx({"person": 33.2, "cat": 78.3, "cup": 36.0, "table": 64.0, "sky": 90.8}, abs=2)
+    assert shares == pytest.approx({"person": 40.9, "cat": 77.2, "cup": 16.2, "table": 48.5, "sky": 67.1}, abs=2)
     points = [
         ("astronaut", 120, 225),
         ("cat", 150, 220),
-        ("coffee", 140, 290),
+        ("coffee", 50, 290),
         ("coffee", 350, 560),
         ("rocket", 60, 260),
     ]
     assert [run.labels[run.masks[name][0][y, x]] for name, y, x in points] == list(shares)
+
+    untagged = coparse.parse(pictures, labels=["person", "cat", "cup", "horse", "bus"], cache=cache, report=False)
+    assert untagged.tags == {"astronaut": ["person"], "cat": ["cat"], "coffee": ["cup"], "rocket": []}
+    assert untagged.counts["coffee"] == {"cup": (1, 1)} and not untagged.flags
 
 
 def test_the_defaults_keep_their_score_on_voc_pictures(real_data, cache):
@@ -38,7 +42,7 @@ def test_the_defaults_keep_their_score_on_voc_pictures(real_data, cache):
         tags = {Path(row["video"]).stem: row["tags"] for row in list(csv.DictReader(table))[::30]}
     pictures = {name: root / "images" / f"{name}.jpg" for name in tags}
     run = coparse.parse(pictures, tags, labels=root / "labels.csv", truth=root / "truth", cache=cache, report=False)
-    assert run.metrics["mIoU"] == pytest.approx(70.2, abs=2)
+    assert run.metrics["mIoU"] == pytest.approx(73.2, abs=2)
 
 
 def test_free_text_finds_its_thing_and_a_false_tag_or_a_black_frame_gets_nothing(cache):
@@ -60,6 +64,11 @@ def test_a_boat_is_tight_and_the_plain_sky_over_it_is_found(real_data, cache):
     boat = mask == run.labels.index("boat")
     assert (boat & truth).sum() / (boat | truth).sum() > 0.5
     assert [run.labels[mask[row, 600]] for row in (20, 140, 420)] == ["sky", "hill", "water"]
+
+
+def test_a_german_word_that_is_also_english_is_read_as_german(real_data, cache):
+    run = coparse.parse(real_data("outdoors") / "videos/boat.mp4", ["Boot", "Wasser", "Himmel"], end=0.3, cache=cache)
+    assert run.counts["boat"]["Boot"].objects and 0.05 < (run.masks["boat"][3] == run.labels.index("Boot")).mean() < 0.2
 
 
 def test_suny24_scores_well_and_lambda_and_n_each_change_the_masks(real_data, cache):

@@ -19,7 +19,7 @@ from coparse.media.images import resize
 
 FINE = 4
 MOST = 1024  # examples
-REACH = 0.8  # the distance of two features at which the kernel is down to a quarter, where a frame's usual one is 1
+REACH = 0.6  # the distance of two features at which the kernel is down to a quarter, where a frame's usual one is 1
 TINT = 28.0  # the difference of two colours, in CIELAB with lightness halved, at which colour's share is halved
 COLOUR = 0.9  # that share of the kernel
 NOISE = 0.2  # the variance of an example's error
@@ -60,10 +60,10 @@ class Examples:
         return REACH * float(self.spreads.mean().nan_to_num().clamp(min=0.05))
 
     def resemble(self, spans: Iterable[Span]) -> bool:
-        """Whether any patch is within the reach of an example that tells something."""
+        """Whether any patch is about within the reach of an example that tells something."""
         news = self.features[(self.targets - self.priors).abs().amax(dim=1) > NEWS]
         return bool(len(news)) and any(
-            (span.patches.unit_features() @ news.T).amax() > 1 - self.reach for span in spans
+            (span.patches.unit_features() @ news.T).amax() > 1 - 4 / 3 * self.reach for span in spans
         )
 
     def tensors(self) -> dict[str, Tensor]:

@@ -13,7 +13,7 @@ from coparse.paint.edges import DenseCrf, to_mask
 # SAM's mask is coarse, and so is one carried between two of its own. A dense CRF fits each to the frame's edges.
 FIT = DenseCrf(radius=8.0, taps=16, bandwidth=5.0, roughness=0, pairwise=5.0, floor=0.02, steps=4)
 PIXELS, ROOM = 256 * 256, 0.08  # the most that it works on, and its margin as a share of the object's longer side
-SMALL = 32  # pixels across an object below which its radius shrinks too, or the surroundings would outvote it
+SMALL = 12  # pixels across an object below which its radius shrinks too, or the surroundings would outvote it
 TEMPERATURE, BIAS = 3.0, 0.5  # on SAM's logits. The bias keeps the thin parts that mixing two masks wears away
 
 

@@ -39,7 +39,6 @@ def on_the_ball(label):
         ({}, ""),
         ({"report": False}, ""),
         ({"hints": on_the_ball("grass")}, "lawn pitch"),  # beach has the ball, but no grass
-        ({"tags": TAGS | {"dune": ("sky",)}}, "beach dune lawn meadow"),
         ({"select": {"n": 2}}, " ".join(TAGS)),
         ({"ignore": [[0, 0, 0.2, 0.2]]}, " ".join(TAGS)),
         ({"labels": LABELS[:0:-1]}, " ".join(TAGS)),
@@ -50,6 +49,15 @@ def test_only_what_a_change_concerns_is_painted_again(painted, change, expected)
     assert sorted(painted) == expected.split()
     parse(out="first", **{"report": True} | change)
     assert files("run") == files("first")
+
+
+def test_a_tag_does_not_concern_a_video_that_shares_no_label(painted):
+    apart = TAGS | {"pitch": ("turf", "puck")}
+    parse(out="run", tags=apart)
+    painted.clear()
+    for out in ("run", "first"):
+        parse(out=out, tags=apart | {"dune": ("sky",)})
+    assert (painted.count("dune"), painted.count("pitch")) == (2, 1) and files("run") == files("first")
 
 
 def test_a_video_that_has_lost_a_file_or_needs_a_report_is_painted_again(painted):

@@ -20,17 +20,17 @@ from coparse.results.records import FrameRecord
 from coparse.system.workers import parallel
 
 GRID = 432  # cells along the longer side, at most
-MARGIN = 0.07  # of a figure's size, which is the root of its area
+MARGIN = 0.055  # of a figure's size, which is the root of its area
 LOST_MARGIN = 0.12  # likewise, where the mask has lost it
-LIKELY = 0.4  # whatever is this probable counts as the mask does
+LIKELY = 0.35  # whatever is this probable counts as the mask does
 POSSIBLE = 0.08  # of what is this probable and within its size from a figure, the most probable is hidden too,
-DOUBT = 0.1  # up to this share of the figure's area
+DOUBT = 0.16  # up to this share of the figure's area
 MOVED, REACH = 16, 0.5  # so is what differs by this much from both frames beside it, within this share of that size
 BRIDGE = 12  # frames: the longest that a lost piece is followed
 AT_ENDS = 3  # frames at a video's start and end, whose gaps are closed from one side alone
 LOST = 0.3  # a piece is lost when this share of it goes from one frame to the next
 FADE = 32  # what a mask's trace loses of its 255 in one frame
-CLOSED = 256  # the least sum of the traces from both sides, which closes a gap of 6 frames, or less as flow blurs them
+CLOSED = 192  # the least sum of the traces from both sides, which closes a gap of 8 frames, or less as flow blurs them
 SPECK = 3  # cells: the size of a piece that is too small to follow
 BLOCK = 6  # frames that share one backward pass
 FLOW_SIDE = 32  # DIS needs pictures of at least this size
