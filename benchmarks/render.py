@@ -82,8 +82,9 @@ def reencode(source: Path, path: Path, encoding: Encoding) -> None:
     """FFmpeg's decoder straight into its encoder, with as many threads and the same options."""
     with av.open(str(source)) as old, av.open(str(path), "w", encoding.container) as new:
         stream, video = new.add_stream(encoding.encoder, 25, dict(encoding.options)), old.streams.video[0]
-        stream.width, stream.height, stream.pix_fmt = video.width, video.height, encoding.pixels
-        for codec in (video.codec_context, stream.codec_context):
+        coder, decoder = stream.codec_context, video.codec_context
+        coder.width, coder.height, coder.pix_fmt = decoder.width, decoder.height, encoding.pixels
+        for codec in (decoder, coder):
             codec.thread_type, codec.thread_count = "AUTO", cores()
         for frame in old.decode(video):
             frame.pict_type = av.video.frame.PictureType.NONE  # or the encoder would copy the source's frame types

@@ -22,7 +22,7 @@ def identify(description: Description) -> Identities:
         for span in description.spans():
             objects, start = span.objects, start - span.timeline.continues
             tracks = zip((start + objects.ends).tolist(), objects.boxes, objects.features, strict=True)
-            yield span.timeline.continues, [Tracklet(*ends, boxes, features) for ends, boxes, features in tracks]
+            yield span.timeline.continues, [Tracklet(first, last, *rest) for (first, last), *rest in tracks]
             start += len(span.timeline.indices)
 
     return list(link(spans()))
@@ -39,11 +39,11 @@ class ObjectGatherer:
         """Take a span's largest tracks."""
         objects = span.objects
         kept = np.sort(np.argsort(-objects.areas, kind="stable")[:most])
-        values = objects.embeddings, objects.votes, objects.quality, objects.areas, objects.shared[:, kept]
-        embeddings, votes, quality, areas, shared = (torch.from_numpy(each[kept]).float() for each in values)
+        values = objects.embeddings, objects.votes, objects.areas, objects.shared[:, kept]
+        embeddings, votes, areas, shared = (torch.from_numpy(each[kept]).float() for each in values)
         text = embeddings @ self.words.T if embeddings.shape[1] else embeddings
         ids = torch.tensor(self.identities[span.number], dtype=torch.long)[kept]
-        self.parts.append(ObjectRows(ids, span.object_rows(self.words, kept), text, votes, quality, areas, shared))
+        self.parts.append(ObjectRows(ids, span.object_rows(self.words, kept), text, votes, areas, shared))
         self.frames.append(torch.from_numpy(np.diff(objects.ends[kept])[:, 0] + 1.0).float())
 
     def result(self) -> ObjectRows:
@@ -56,7 +56,8 @@ class ObjectGatherer:
         return ObjectRows(
             ids,
             Rows(F.normalize(mean @ rows.features), mean @ rows.classes, mean @ rows.text),
-            *(mean @ joined(name) for name in ("text", "votes", "quality")),
+            mean @ joined("text"),
+            mean @ joined("votes"),
             members @ areas / (members @ torch.cat(self.frames)),
             members @ torch.block_diag(*(part.shared for part in self.parts)) @ members.T,
         )

@@ -35,7 +35,6 @@ class ObjectRows:
     rows: Rows  # the mean of the patches that it covers
     text: Tensor  # (n, words): as in Rows, for the object alone on grey
     votes: Tensor  # (n, the detector's classes): their mean scores. All are 0 for one that saliency alone proposed
-    quality: Tensor  # (n,): SAM's estimate of its mask's IoU
     areas: Tensor  # (n,): its mean share of a frame
     shared: Tensor  # (n, n): the area in both of two, over the keyframes
 

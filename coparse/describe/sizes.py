@@ -36,8 +36,5 @@ class Sizes:
     def of(cls, source: Size, patches: int) -> "Sizes":
         grid = with_area(source, patches)
         work, small = (grid[0] * PATCH, grid[1] * PATCH), with_area(source, patches * SMALL_PIXELS_PER_PATCH)
-        return cls(
-            grid,
-            *((min(size[0], source[0]), min(size[1], source[1])) for size in (work, small)),
-            source[0] * source[1] >= LARGE,
-        )
+        work, small = ((min(size[0], source[0]), min(size[1], source[1])) for size in (work, small))
+        return cls(grid, work, small, source[0] * source[1] >= LARGE)

@@ -37,7 +37,9 @@ class Engine:
         self.model, self.settings = model, model.settings(settings)
         self._pipeline = Pipeline(collection, self.settings)
         self.first: Tensors = model.tensors(self._pipeline.describer.weights)  # what the run had learned
-        self._from_tags = [(self._basis(collection), self.first)] if exact and model.record["format"] == FORMAT else []
+        self._from_tags: list[tuple[object, Tensors]] = []
+        if exact and model.record["format"] == FORMAT:
+            self._from_tags.append((self._basis(collection), self.first))
         self._earlier = model.folder.parent
         self._described: set[Video] = set()
         self._held = ExitStack()

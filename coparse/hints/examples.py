@@ -54,7 +54,7 @@ def examples_of(
         said[area] = label
 
     # A cell counts for what most of its pixels say. Where the flow is in doubt, it may show something else.
-    kinds, random, chosen, turns = np.unique(said[said != SILENT]), np.random.default_rng(at), [], []
+    kinds, random, chosen, turns = np.unique(said[said != SILENT]), np.random.default_rng(at), list[int](), []
     votes = np.array([np.bincount(cells[said == kind], confidence[said == kind], len(features)) for kind in kinds])
     for kind, own in zip(kinds, votes, strict=True):
         pixels = random.permutation(

@@ -102,7 +102,7 @@ class HintedObjects:
                     if entry and self.spans(max(here, here + step)).timeline.continues:
                         last = len(self.spans(min(here, here + step)).timeline.indices) - 1
                         mask = self.outliner.follow(self.spans(here), *entry).get(last if step > 0 else 0)
-                    seed.entries[here + step] = mask and (0 if step > 0 else last, mask)
+                    seed.entries[here + step] = (0 if step > 0 else last, mask) if mask else None
             entry = seed.entries[number]
             return self.outliner.follow(self.spans(number), *entry) if entry else {}
 
@@ -144,12 +144,9 @@ class HintedObjects:
                 found[ids[track]].append(mask)
         here = {Piece(number, number): union(masks) for number, masks in found.items()}
         for piece in self.pieces:
-            mask = self.outlines[prompt.frame].get(piece)
-            if not mask:
-                mask = self.masks(piece, span).get(at)
-            elif _differs(piece, prompt):
-                continue
-            here |= {piece: mask} if mask else {}
+            outline = self.outlines[prompt.frame].get(piece)
+            if not (outline and _differs(piece, prompt)) and (seen := outline or self.masks(piece, span).get(at)):
+                here[piece] = seen
         return dict(sorted(here.items(), key=lambda pair: pair[1].area))
 
     def _claim(self, piece: Piece, prompt: Prompt, seed: Seed | None) -> Piece:

@@ -35,7 +35,8 @@ def prompts_of(hints: Sequence[Hint], labels: dict[int, int], size: Size, things
     areas = {hint: hint.area(size) for hint in hints}
     drawn = [hint for hint in hints if not hint.box]
     whole = np.mean(sum((areas[hint] for hint in drawn), np.zeros(size, bool))) >= WHOLE
-    groups, points = defaultdict(list), cache(lambda hint: _points(areas[hint]))
+    groups: dict[tuple[int | None, Hint | None], list[Hint]] = defaultdict(list)
+    points = cache(lambda hint: _points(areas[hint]))
     for hint in sorted(hints, key=lambda hint: not hint.box):
         if hint.group is not None and hint.label in (0, labels[hint.group]):
             groups[hint.group, None].append(hint)

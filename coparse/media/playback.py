@@ -26,10 +26,13 @@ class Playback:
 def read_playback(path: Path, sound: bool = True) -> Playback:
     with opened(path) as demuxer, closing(decode(path, threads=1)) as frames:
         stream, first = demuxer.stream, next((each for each in frames if each.keyframe), None)
-        aspect = stream.sample_aspect_ratio or None
+        aspect, tick = (
+            Fraction(each.numerator, each.denominator) if each else None
+            for each in (stream.sample_aspect_ratio, stream.time_base)
+        )
         turned = first and first.frame and 45 < first.frame.rotation % 180 < 135
         return Playback(
-            tick=stream.time_base or Playback.tick,
+            tick=tick or Playback.tick,
             rate=Fraction(demuxer.rate).limit_denominator(1001),
             aspect=1 / aspect if aspect and turned else aspect,
             sound=path if sound else None,

@@ -27,7 +27,7 @@ class Sound:
             stream for stream in source.streams.audio if stream.codec_context and stream.codec_context.sample_rate
         ]
         self._tracks = {stream.index: _Track(stream, target, start) for stream in streams}
-        self._packets = self._read(path, source.demux(streams) if streams else ())
+        self._packets = self._read(path, source.demux(tuple(streams)) if streams else ())
         self._next = next(self._packets, None)
 
     def copy(self, until: float) -> None:
@@ -54,7 +54,7 @@ class Sound:
         with reading(path):
             for packet in packets:
                 if packet.size:
-                    yield (track := self._tracks[packet.stream.index]), track.restamp(packet)
+                    yield (track := self._tracks[packet.stream_index]), track.restamp(packet)
 
 
 class _Track:

@@ -49,10 +49,10 @@ class Segmenter:
         self, view: View, box: Box | None = None, inside: Sequence[Point] = (), outside: Sequence[Point] = ()
     ) -> list[Outline]:
         """One outline, or three for a lone point."""
-        points = [] if box is None else [(box[:2], TOP_LEFT), (box[2:], BOTTOM_RIGHT)]
+        points: list[tuple[Box | Point, int]] = [] if box is None else [(box[:2], TOP_LEFT), (box[2:], BOTTOM_RIGHT)]
         points += [*((point, INSIDE) for point in inside), *((point, OUTSIDE) for point in outside)]
         first, sides = view.window[:2], view.window[2:] - view.window[:2]
-        local = [(x, y, kind) for point, kind in points for x, y in [((point - first) / sides).tolist()]]
+        local = [(x, y, kind) for point, kind in points for x, y in [((np.array(point) - first) / sides).tolist()]]
         with torch.no_grad(), exclusive(view.encoding.coarse.device):
             return [_outline(view, prediction) for prediction in self.sam.prompt(view.encoding, local)]
 

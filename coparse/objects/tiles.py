@@ -20,7 +20,7 @@ Detect = Callable[[np.ndarray], list[Detection]]
 def detect_tiled(detect: Detect, picture: np.ndarray) -> list[Detection]:
     """The whole picture's detections, and the small ones that its tiles add."""
 
-    def on_tile(corner: tuple[float, float]) -> list[Detection]:
+    def on_tile(corner: tuple[float, ...]) -> list[Detection]:
         area = pixels_of(np.array([*corner, *np.add(corner, TILE)]), picture.shape[:2])
         window, found = window_of(area, picture.shape[:2]), []
         inner = (window > 0) & (window < 1)

@@ -67,7 +67,9 @@ def make_bag(
     rows = Rows.join(parts)
     where, shares, may, marked = (torch.tensor(np.concatenate(each)) for each in (places, sizes, allowed, marks))
     boxes = tuple(Box(label, torch.tensor(np.isin(np.arange(len(rows)), at))) for label, at in boxed if len(at))
-    return Bag(rows, where, (shares / shares.sum()).float(), tags, may, marked, boxes, objects and objects.result())
+    return Bag(
+        rows, where, (shares / shares.sum()).float(), tags, may, marked, boxes, objects.result() if objects else None
+    )
 
 
 def _constrained(constraints: Constraints, opened: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -39,15 +39,15 @@ class Decisions:
     unforced: frozenset[int]  # the labels that are left to the hints, and not forced on the video
     on_patches: bool  # see Refiner
     identities: Identities | None  # None where no objects are found
+    recent: dict[int, Span]  # the last few spans, with what was read of them
     _deciding: Lock = field(default_factory=Lock)  # so that a section's spans wait for one verdict
-    _spans: dict[int, Span] = field(default_factory=dict)  # the last few, with what was read of them and decided
     _tagged: dict[int, tuple[Unaries, dict[int, Layer]]] = field(default_factory=dict)
 
     def span(self, number: int) -> Span:
-        return _recent(self._spans, number, lambda: Span(self.description, number))
+        return _recent(self.recent, number, lambda: Span(self.description, number))
 
     def spans(self) -> Iterator[Span]:
-        return (self._spans.get(span.number, span) for span in self.description.spans())
+        return (self.recent.get(span.number, span) for span in self.description.spans())
 
     def tagged(self, span: Span) -> tuple[Unaries, dict[int, Layer]]:
         """The result from tags, and its layers by track. Do not change them."""

@@ -192,7 +192,7 @@ class Pipeline:
 
     def _corrections(self, video: Video, learned: Mapping[str, Tensor], keep: bool) -> Corrections:
         hints, basis = by_frame(self._hints(video)), self._basis(video, learned)
-        decisions = self._keep("decisions", basis, lambda: self._decisions(video, learned), keep)
+        decisions = self._keep("decisions", basis, lambda: self._decisions(video, learned, keep), keep)
         scenery, names = self.task.lexicon.kinds(self.task.names, ("scene", "object"))[0], self._names(learned)
         things, objects = {label for label in self.task.ids if scenery[label] < 0.5} | names, None
         if hints and decisions.identities is not None:
@@ -208,7 +208,7 @@ class Pipeline:
         drawn, stored = by_frame(self.collection.hints.get(video.name, ())), self._examples(video, learned)
         return Corrections(decisions, drawn, hints, objects, stored, things, self.collection.ignore)
 
-    def _decisions(self, video: Video, learned: Mapping[str, Tensor]) -> Decisions:
+    def _decisions(self, video: Video, learned: Mapping[str, Tensor], keep: bool) -> Decisions:
         """A long video is decided section by section, so that a brief visit is not lost in the sample."""
         description, sampled = self.describer.description(video), self._sampled.pop(video, None)
         sections, tags, names = description.sections(), self.collection.tags.get(video.name), self._names(learned)
@@ -216,6 +216,11 @@ class Pipeline:
         hinted, task = self._hinted(video, learned), self.task
         if not self.labeller.reads_hints and ({*(task.ids if tags is None else tags)} - names or not task.complete):
             task = replace(task, ids=tuple(label for label in task.ids if label not in names))
+
+        if keep and len(sections) == 1 and not self.labeller.reads_hints:  # a hint may bring a tag, and little else
+            sampled = self._keep("bag", (video, self.collection.legend), lambda: self.bag(video))
+            allowed = torch.from_numpy(self.task.opened(tags)).expand_as(sampled.allowed)
+            sampled = replace(sampled, tags=tags, allowed=allowed)
 
         @lru_cache(maxsize=2)
         def decide(place: int) -> tuple[Bag, Verdict]:
@@ -237,6 +242,7 @@ class Pipeline:
             frozenset(task.ids) | hinted if self.collection.hints.get(video.name) else hinted,
             self.settings.paint.refine,
             self.identities(video),
+            self._keep("spans", video, dict, keep),
         )
 
     def _hints(self, video: Video) -> list[Hint]:
