@@ -41,7 +41,7 @@ from coparse.supervoxels.stream import Supervoxels, segment
 from coparse.system.devices import exclusive
 from coparse.system.workers import parallel
 
-VERSION = 4  # raise it when a change to this package would alter what is cached
+VERSION = 5  # raise it when a change to this package would alter what is cached
 COMPRESSED = ("motion", "supervoxels", "pooling", "tracks", "objects")
 # The other stages hold the device throughout. These need none, or take it for each call.
 ON_CPU = ("timeline", "motion", "pictures", "supervoxels", "pooling", "tracks")

@@ -32,8 +32,7 @@ class Objects:
     areas: np.ndarray  # (n,): its share of the frame, summed over the frames
     ends: np.ndarray  # (n, 2): the first and last positions at which it is in view
     boxes: np.ndarray  # (n, 2, 4): its boxes there
-    quality: np.ndarray  # see Tracks
-    votes: np.ndarray
+    votes: np.ndarray  # see Tracks
 
 
 def describe_objects(
@@ -68,7 +67,7 @@ def describe_objects(
     for key in keys:
         for (one, mask), (other, theirs) in combinations_with_replacement(tracks.at(key).items(), 2):
             shared[one, other] = shared[other, one] = shared[one, other] + mask.shared(theirs)
-    return Objects(cover, embeddings, features, shared, areas, ends, boxes, tracks.quality, tracks.votes)
+    return Objects(cover, embeddings, features, shared, areas, ends, boxes, tracks.votes)
 
 
 def alone(picture: np.ndarray, mask: Mask, most: float) -> np.ndarray:

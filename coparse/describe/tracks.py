@@ -32,7 +32,6 @@ class Tracks:
     windows: np.ndarray  # (masks, 4)
     codes: np.ndarray  # (masks, GRID, GRID)
     born: np.ndarray  # the position on which it was proposed
-    quality: np.ndarray  # SAM's estimate of its first mask's IoU
     votes: np.ndarray  # (tracks, the detector's classes): each one's mean score on the frames that the detector saw
 
     def at(self, position: int) -> dict[int, Mask]:
@@ -87,6 +86,5 @@ def find_tracks(
         windows=np.array([mask.window for mask in masks]).reshape(-1, 4),
         codes=np.array([mask.codes for mask in masks], np.int8).reshape(-1, GRID, GRID),
         born=np.array([track.born for track in tracks], int),
-        quality=np.array([track.quality for track in tracks], np.float32),
         votes=votes,
     )

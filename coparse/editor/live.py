@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 LESSONS = 8  # that are remembered, so that undo need not learn again
-SETTLE = 0.1  # seconds after an action in which the frame in view has the machine to itself
+SETTLE = 0.2  # seconds after an action in which the frame in view has the machine to itself
 LOOK = 0.4  # seconds for which a frame is in view before it is made ready
 
 

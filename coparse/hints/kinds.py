@@ -24,7 +24,6 @@ TINT = 28.0  # the difference of two colours, in CIELAB with lightness halved, a
 COLOUR = 0.9  # that share of the kernel
 NOISE = 0.2  # the variance of an example's error
 NEWS = 0.1  # an example tells something if it moves a probability by this much
-POWER = 1
 PREFIX = "example_"
 
 
@@ -81,9 +80,8 @@ class Learner:
         targets = F.normalize(examples.targets[:, labels] * opened, p=1)
         priors = F.normalize(examples.priors[:, labels] * opened + 1e-6 * targets, p=1)
         gram = self._tinted(self._likeness(examples.features), examples.colours) + NOISE * torch.eye(len(targets))
-        # The share of each label's prior that is mended by its errors. The rest gives way to the examples' labels.
-        precision = ((targets * priors).sum(dim=0) + 1) / (priors.sum(dim=0) + 1)
-        self.trust = precision**POWER
+        # A label's precision is the share of its prior that is mended by its errors. The rest gives way.
+        self.trust = ((targets * priors).sum(dim=0) + 1) / (priors.sum(dim=0) + 1)
         trusted = self.trust * priors
         errors = targets * trusted.sum(dim=1, keepdim=True) - trusted
         self.weights = torch.linalg.solve(gram, torch.cat([errors, targets], dim=1))

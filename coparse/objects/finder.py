@@ -76,7 +76,7 @@ class Finder:
                 continue
             track = _same(found.mask, at, (track for track in here if not _differ(each, taken.get(track, each))))
             if track is None:
-                here.append(track := Track(at, found.prediction.quality, {at: found.mask}))
+                here.append(track := Track(at, {at: found.mask}))
                 yield track, found
             taken.setdefault(track, each)
             track.votes.append((each.category, each.score))
@@ -97,7 +97,7 @@ class Finder:
             novel = np.minimum(cover, held).sum() < HELD * cover.sum() and not _same(found.mask, at, here)
             if novel and found.prediction.quality >= POOR:
                 held = np.maximum(held, cover)
-                here.append(track := Track(at, found.prediction.quality, {at: found.mask}))
+                here.append(track := Track(at, {at: found.mask}))
                 yield track, found
 
     def _outline_blob(self, blob: Blob, picture: np.ndarray) -> Outline:

@@ -8,6 +8,5 @@ from coparse.objects.masks import Mask
 @dataclass(eq=False)
 class Track:
     born: int  # the position of the frame on which it was proposed
-    quality: float  # SAM's estimate of its first mask's IoU
     masks: dict[int, Mask]  # by position, wherever it is in view
     votes: list[tuple[int, float]] = field(default_factory=list)  # each detection of it: a class and a score
