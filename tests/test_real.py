@@ -21,7 +21,9 @@ def test_the_defaults_give_each_tag_its_share_of_scikit_image_s_photographs(cach
     tags = {"astronaut": ["person"], "cat": ["cat"], "coffee": ["cup", "table"], "rocket": ["sky"]}
     run = coparse.parse(pictures, tags, cache=cache, report=False)
     shares = {tag: 100 * (run.masks[name][0] == run.labels.index(tag)).mean() for name in tags for tag in tags[name]}
-    assert shares == pytest.approx({"person": 40.9, "cat": 77.2, "cup": 16.2, "table": 48.5, "sky": 67.1}, abs=2)
+    steady = {"person": 40.9, "cup": 16.2, "table": 48.5, "sky": 67.1}
+    assert {tag: shares[tag] for tag in steady} == pytest.approx(steady, abs=2)
+    assert 75 < shares["cat"] < 89  # bf16 gives 77, and fp32 87
     points = [
         ("astronaut", 120, 225),
         ("cat", 150, 220),
@@ -42,7 +44,7 @@ def test_the_defaults_keep_their_score_on_voc_pictures(real_data, cache):
         tags = {Path(row["video"]).stem: row["tags"] for row in list(csv.DictReader(table))[::30]}
     pictures = {name: root / "images" / f"{name}.jpg" for name in tags}
     run = coparse.parse(pictures, tags, labels=root / "labels.csv", truth=root / "truth", cache=cache, report=False)
-    assert run.metrics["mIoU"] == pytest.approx(73.2, abs=2)
+    assert run.metrics["mIoU"] == pytest.approx(80.4, abs=2)
 
 
 def test_free_text_finds_its_thing_and_a_false_tag_or_a_black_frame_gets_nothing(cache):

@@ -32,7 +32,7 @@ def embed_words(names: Sequence[str], networks: Networks, folder: Path) -> Tenso
         if text in WORDS and language == "en":
             return common[WORDS.index(text)]
         if not is_whole(path := folder / f"{key(text, PROMPTS[language], recipe)}.zip"):
-            store(path, networks.get("text_tower")(text, language).cpu().numpy())
+            store(path, networks.get("text_tower")(text, PROMPTS[language]).cpu().numpy())
         return torch.from_numpy(load(path, np.ndarray))
 
     def embed(text: str) -> Tensor:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from coparse.networks.siglip import ENGLISH
 from coparse.networks.vocabulary import WORDS
 
 # A name's embedding is its mean over these. Other languages share few words with English, and read well in its prompts.
 PROMPTS = {
-    "en": ("a photo of a {}.", "{}"),
+    "en": ENGLISH,
     "de": ("ein foto von einem {}.", "ein {}"),
     "es": ("una foto de un {}.", "un {}"),
     "fr": ("une photo d'un {}.", "le {}"),

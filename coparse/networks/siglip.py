@@ -3,7 +3,7 @@
 The picture tower gives an embedding for any weighted set of tokens, and not only for a whole picture.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -13,7 +13,6 @@ from sentencepiece import SentencePieceProcessor
 from torch import Tensor, nn
 
 from coparse.networks.hub import WEIGHTS, local_file
-from coparse.networks.languages import PROMPTS
 
 SIGLIP = "google/siglip2-base-patch16-224"
 TOKENISER = "tokenizer.model"
@@ -22,6 +21,7 @@ DIM, HEADS, DEPTH = 768, 12, 12
 SIDE, GRID = 224, 14  # of a crop, in pixels and in tokens
 LENGTH, END, PADDING = 64, 1, 0  # text has this many tokens, of which these two close it
 GUIDED_LAYERS = 4
+ENGLISH = ("a photo of a {}.", "{}")
 
 
 class _Residual(nn.Module):
@@ -126,10 +126,10 @@ class TextTower(_Tower):
         # No parameter, so that a cast does not read all its 800 MB from the disk for the few rows that a name needs.
         self.token_embeddings = self.embeddings.pop("token_embedding").get_parameter("weight").detach()
 
-    def forward(self, text: str, language: str = "en") -> Tensor:
+    def forward(self, text: str, prompts: Sequence[str] = ENGLISH) -> Tensor:
         """The text's unit mean embedding over the prompts."""
         places = self.embeddings.get_parameter("position_embedding.weight")
-        ids = torch.tensor([self.tokenise(prompt.format(text)) for prompt in PROMPTS[language]])
+        ids = torch.tensor([self.tokenise(prompt.format(text)) for prompt in prompts])
         tokens = self.token_embeddings[ids].to(places) + places
         for layer in self.layers:
             tokens = layer(tokens)
